@@ -23,6 +23,7 @@ SAMPLES = {
     "chains apart": autoregression(0.3, SHAPE) + APART,
     "scales apart": autoregression(0.3, SHAPE) * (1 + APART),
     "heavy tails": np.random.default_rng(1).standard_cauchy(SHAPE),
+    "vast range": np.exp(12 * autoregression(0.3, SHAPE)),
     "counts": np.round(autoregression(0.5, SHAPE)),
     "flags": (autoregression(0.5, SHAPE) > 1).astype(float),
     "repeated draws": autoregression(0, (4, 300, 5)).repeat(2, axis=1),

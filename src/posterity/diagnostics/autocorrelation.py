@@ -40,13 +40,13 @@ def effective_size(series: Floats) -> Floats:
         if lags == usable_lags or not going.any():
             break
         pending, series, covariances = pending[going], series[going], covariances[going]
-    return chains * draws / times
+    return np.asarray(chains * draws / times)
 
 
 def _covariance(centred: Floats, lag: int) -> Floats:
     _, chains, draws = centred.shape
-    products: Floats = np.vecdot(centred[..., : draws - lag], centred[..., lag:])
-    return products.sum(axis=1) / (chains * draws)
+    total = np.vecdot(centred[..., : draws - lag], centred[..., lag:]).sum(axis=1)
+    return np.asarray(total / (chains * draws))
 
 
 def _all_covariances(centred: Floats) -> Floats:
@@ -54,7 +54,7 @@ def _all_covariances(centred: Floats) -> Floats:
     length = 1 << (2 * draws - 1).bit_length()
     spectrum = np.fft.rfft(centred, length)
     power = (spectrum.real**2 + spectrum.imag**2).mean(axis=1)
-    return np.fft.irfft(power, length) / draws
+    return np.asarray(np.fft.irfft(power, length) / draws)
 
 
 def _correlation_time(correlations: Floats) -> tuple[Floats, NDArray[np.bool_]]:
