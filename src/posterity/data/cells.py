@@ -4,17 +4,18 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from functools import cached_property, partial
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from posterity.data import numerals
-from posterity.data.dates import date_text, day_orders, to_date
+from posterity.data.dates import date_label, date_text, day_orders, is_date, to_date
 from posterity.data.numerals import Conventions, Unreadable
 from posterity.errors import DataError
 
+T = TypeVar("T")
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Moments = NDArray[np.datetime64]
@@ -168,6 +169,8 @@ class Texts(Cells):
     def conventions(self) -> Conventions:
         """The file's conventions, overruled by whatever this column itself shows."""
         conventions = self._of_the_file
+        if self._plain_values is not None:
+            return conventions
         if marks := numerals.decimal_marks(self.words):
             decimal = marks.pop() if len(marks) == 1 else None
             conventions = conventions._replace(decimal=decimal, expects_point=decimal == ".")
@@ -181,10 +184,12 @@ class Texts(Cells):
 
     @cached_property
     def kind(self) -> Kind:
+        if self._plain_values is not None:
+            return "numbers"
         words = [word for word in self.words if not numerals.is_missing(word)]
         if all(word.lower() in self._truths or numerals.readings(word) for word in words):
             return "numbers"
-        return "dates" if all(map(_is_date, words)) else "text"
+        return "dates" if all(map(is_date, words)) else "text"
 
     def take(self, rows: Integers) -> "Texts":
         codes = self.codes[rows]
@@ -201,15 +206,23 @@ class Texts(Cells):
         def convert(word: str) -> datetime | None:
             return None if numerals.is_missing(word) else to_date(word, self.conventions.day_first)
 
-        return self._convert(convert, MOMENT)
+        return np.array(self._each_word(convert), MOMENT)[self.codes]
 
     def labels(self) -> Words:
-        words = self.words
+        if self.kind == "text" or all(map(numerals.is_missing, self.words)):
+            return Words(self.codes, self.words)
         if self.kind == "dates":
-            words = [word and self._date_label(word) for word in words]
-        elif self.kind == "numbers" and not all(map(numerals.is_missing, words)):
-            words = ["" if numerals.is_missing(word) else word for word in words]
-        return Words(self.codes, words)
+            day_first = self.conventions.day_first
+            days = self._each_word(
+                lambda word: "" if numerals.is_missing(word) else date_label(word, day_first)
+            )
+            return Words(self.codes, [day or "" for day in days])
+        words = ["" if numerals.is_missing(word) else word for word in self.words]
+        lowered = [word.lower() if word.lower() in numerals.TRUTHS else word for word in words]
+        if len(set(lowered)) < len(set(words)):  # `Yes` beside `YES` is never two answers.
+            words = lowered
+        decimal = self.conventions.decimal
+        return Words(self.codes, [numerals.number_label(word, decimal) for word in words])
 
     def text(self, row: int) -> str:
         return self.words[int(self.codes[row])]
@@ -223,31 +236,38 @@ class Texts(Cells):
 
     @cached_property
     def _numbers(self) -> Floats:
-        if (plain := self._plain_numbers()) is not None:
-            return plain
-        return self._convert(
-            lambda word: numerals.to_number(word, self.conventions, self._truths), "float64"
-        )
+        if self._plain_values is not None:
+            return self._plain_values[self.codes]
+        values = self._each_word(lambda w: numerals.to_number(w, self.conventions, self._truths))
+        self._refuse_mixed_units(values)
+        return np.array(values, np.float64)[self.codes]
 
-    def _plain_numbers(self) -> Floats | None:
-        """The short way, for a column that holds nothing but numbers as programs write them."""
+    @cached_property
+    def _plain_values(self) -> Floats | None:
+        """Each word's value, if all are numbers as programs write them. This is the short way."""
         if not self._of_the_file.expects_point or "_" in "".join(self.words):
             return None
         try:
-            return np.array([float(word or "nan") for word in self.words])[self.codes]
+            return np.array([float(word or "nan") for word in self.words])
         except ValueError:
             return None
 
-    def _date_label(self, word: str) -> str:
-        if numerals.is_missing(word):
-            return ""
-        try:
-            return date_text(to_date(word, self.conventions.day_first))
-        except Unreadable:
-            return word
+    def _refuse_mixed_units(self, values: list[float | None]) -> None:
+        """`12%` beside `12` may or may not be the same, and `$12` beside `€12` is not."""
+        sized = [code for code, value in enumerate(values) if value and value == value]
+        first = {numerals.unit(self.words[code]): code for code in reversed(sized)}
+        if "%" not in first:
+            first.pop("", None)
+        if len(first) > 1:
+            one, other = sorted(first.values())[:2]
+            raise Unreadable(
+                f"is not in the same unit as `{self.words[one]}`",
+                "Write every cell of the column in one unit.",
+                int((self.codes == other).argmax()),
+            )
 
-    def _convert(self, convert: Callable[[str], object], dtype: str) -> NDArray[Any]:
-        values: list[object] = []
+    def _each_word(self, convert: Callable[[str], T]) -> list[T | None]:
+        values: list[T | None] = []
         problems = {}
         for code, word in enumerate(self.words):
             try:
@@ -258,45 +278,54 @@ class Texts(Cells):
         if problems and (faulty := np.isin(self.codes, list(problems))).any():
             row = int(faulty.argmax())
             raise problems[int(self.codes[row])].at(row)
-        return np.array(values, dtype)[self.codes]
+        return values
 
 
-def _is_date(word: str) -> bool:
-    try:
-        to_date(word, day_first=None)
-    except Unreadable as problem:
-        return problem.problem.startswith("could be")
-    return True
+class Deferred(Cells):
+    """Cells that cost nothing, and cannot fail, until the model turns out to use them."""
 
-
-class Unusable(Cells):
-    """Cells that are refused, but only if the model turns out to use them."""
-
-    def __init__(self, rows: int, error: DataError) -> None:
-        self.rows, self.error = rows, error
+    def __init__(self, rows: int, load: Callable[[], "Values | Texts"]) -> None:
+        self._rows, self._load = rows, load
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (self.rows,)
+        return (self._rows,)
 
     @property
     def kind(self) -> Kind:
-        raise self.error
+        return self._loaded.kind
 
-    def take(self, rows: Integers) -> "Unusable":
-        return Unusable(len(rows), self.error)
+    def take(self, rows: Integers) -> Cells:
+        return Deferred(len(rows), partial(_taken, self, rows))
 
     def numbers(self) -> Floats:
-        raise self.error
+        return self._loaded.numbers()
 
     def dates(self) -> Moments:
-        raise self.error
+        return self._loaded.dates()
 
     def labels(self) -> Words:
-        raise self.error
+        return self._loaded.labels()
 
     def text(self, row: int) -> str:
-        raise self.error
+        return self._loaded.text(row)
 
-    def plain(self) -> Values:
-        raise self.error
+    def plain(self) -> Values | Texts:
+        return self._loaded
+
+    @cached_property
+    def _loaded(self) -> Values | Texts:
+        return self._load()
+
+
+def unusable(rows: int, error: DataError) -> Deferred:
+    """Cells that are refused if they are ever used."""
+    return Deferred(rows, partial(_refuse, error))
+
+
+def _refuse(error: DataError) -> NoReturn:
+    raise error
+
+
+def _taken(cells: Cells, rows: Integers) -> Values | Texts:
+    return cells.plain().take(rows)

@@ -15,7 +15,6 @@ from posterity.findings import Finding
 
 T = TypeVar("T")
 _LONGEST_QUOTATION = 60
-_NOT_AVAILABLE = frozenset(["na", "n/a", "#n/a", "nan", "null", "<na>"])
 
 
 def quoted(cell: str) -> str:
@@ -129,7 +128,7 @@ class Column:
             for codes, words in parts
             for code in np.flatnonzero(np.bincount(codes)).tolist()
         }
-        doubtful = sorted(word for word in used if word.lower() in _NOT_AVAILABLE)
+        doubtful = sorted(word for word in used if word.lower() in numerals.NOT_AVAILABLE)
         levels = self._in_order(used - {"", *(doubtful if na_is_empty else ())})
         index = {level: code for code, level in enumerate(levels)}
         codes = _joined(
@@ -186,7 +185,7 @@ class Column:
     def _in_order(self, used: set[str]) -> tuple[str, ...]:
         categories = dict.fromkeys(
             word
-            for cells, _ in self.batches
+            for cells in (batch.cells.plain() for batch in self.batches)
             if isinstance(cells, Texts) and cells.ordered
             for word in cells.labels().words
             if word in used

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from posterity.data.column import Column
+from posterity.data.cells import unusable
+from posterity.data.column import Batch, Column
 from posterity.data.wanted import fold
 from posterity.errors import DataError
 from posterity.findings import Finding
@@ -22,7 +23,10 @@ class Dataset(Mapping[str, Column]):
     def __init__(
         self, columns: Iterable[Column] = (), source: str = "", findings: Iterable[Finding] = ()
     ) -> None:
-        self._columns = {column.name: column for column in columns}
+        self._columns: dict[str, Column] = {}
+        for column in columns:
+            earlier = self._columns.get(column.name)
+            self._columns[column.name] = column if earlier is None else _repeated(earlier, source)
         self.source, self.findings = source, tuple(findings)
 
     def __getitem__(self, name: str) -> Column:
@@ -110,3 +114,12 @@ class Dataset(Mapping[str, Column]):
         from posterity.data.stored import digest
 
         return digest(self)
+
+
+def _repeated(column: Column, source: str) -> Column:
+    """In place of two columns with one name, one that is refused if it is used."""
+    error = DataError(
+        source, f"the column `{column.name}` appears twice", "Rename or remove one of them."
+    )
+    batches = [Batch(unusable(cells.shape[0], error), origin) for cells, origin in column.batches]
+    return Column(column.name, batches, column.table)

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from posterity.data.numerals import Unreadable
+from posterity.data.numerals import Ambiguous, Unreadable
 
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
 _CLOCK = re.compile(
     r"(?:t|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)?"
     r" ?(?:z|utc|gmt)?(?:([-+]\d\d):?(\d\d)?)?$"
@@ -24,6 +27,7 @@ _NAMED = (
     rf"(?P<year>\d{{4}}){_GAP}{_MONTH}{_GAP}{_DAY}",
     rf"{_MONTH}{_GAP}(?P<year>\d{{4}})(?P<day>)",
 )
+_PARTIAL_OR_A_CODE = re.compile(r"\d{4}[-/]\d\d|[A-Za-z]+\W*\d{4}|\d\d?[-.]\d\d?[-.]\d\d")
 _CENTURY_PIVOT = 69  # As in POSIX: 68 is 2068, and 69 is 1969.
 
 
@@ -46,6 +50,22 @@ def to_date(word: str, day_first: bool | None) -> datetime:
         return _day(text, day_first)
     except (ValueError, OverflowError):
         raise Unreadable("is not a date", "Write it as year-month-day, like 2026-04-03.") from None
+
+
+def is_date(word: str) -> bool:
+    """Whether this is a date, with the day either first or second."""
+    try:
+        to_date(word, day_first=None)
+    except Ambiguous:
+        return True
+    except Unreadable:
+        return False
+    return True
+
+
+def date_label(word: str, day_first: bool | None) -> str:
+    """One spelling for each day. Months, and what may be a code like `1.2.10`, stay as written."""
+    return word if _PARTIAL_OR_A_CODE.fullmatch(word) else date_text(to_date(word, day_first))
 
 
 def date_text(moment: datetime) -> str:
@@ -81,7 +101,7 @@ def _day(text: str, day_first: bool | None) -> datetime:
             day_first = True
         if day_first is None and first != second:
             one, other = datetime(year, second, first), datetime(year, first, second)
-            raise Unreadable(
+            raise Ambiguous(
                 f"could be {one.day} {one:%B} or {other.day} {other:%B}",
                 f"Write the dates as year-month-day: {date_text(one)} or {date_text(other)}.",
             )

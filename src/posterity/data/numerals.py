@@ -6,19 +6,19 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 # Spellings of a missing cell, in lower case. They count only where a number or a date is due.
-MISSING = frozenset(
-    ["", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "<na>", "nat", "\\n"]
-    + ["#n/a", "#na", ".", "..", "-", "--", "–", "—", "?"]
-)
+NOT_AVAILABLE = frozenset(["na", "n/a", "n.a.", "#n/a", "#na", "nan", "null", "<na>", "\\n"])
+MISSING = NOT_AVAILABLE | {"", "none", "nil", "missing", "nat", ".", "..", "-", "--", "–", "—", "?"}
 TRUTHS = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
 INITIALS = ({"y": 1.0, "n": 0.0}, {"t": 1.0, "f": 0.0})
 
+_LONGEST_NUMBER = 400
 _CURRENCY = "[$€£¥₹]"
 _DRESSED = re.compile(
     rf"(?P<sign>[-+]?)(?:{_CURRENCY} ?)?(?P<inner_sign>-?)(?P<digits>[\d.,' ]*[\d.])"
     rf"(?P<power>[eE][-+]?\d+)? ?(?:(?P<percent>%)|{_CURRENCY})?",
     re.ASCII,
 )
+_WHOLE = re.compile(r"-?(?:0|[1-9]\d*)\.00?")
 _TYPOGRAPHY = str.maketrans("−–’\xa0\u202f\u2009", "--'   ")
 
 
@@ -43,6 +43,10 @@ class Unreadable(Exception):
         return Unreadable(self.problem, self.mend, row)
 
 
+class Ambiguous(Unreadable):
+    """A cell can be read in two ways, and nothing settles which."""
+
+
 class Conventions(NamedTuple):
     """How the rest of a file reads the cells that could be read two ways."""
 
@@ -58,6 +62,8 @@ def is_missing(word: str) -> bool:
 
 def readings(word: str) -> dict[str, float]:
     """The word's value under each decimal mark that makes a number of it."""
+    if len(word) > _LONGEST_NUMBER:
+        return {}
     word = word.translate(_TYPOGRAPHY)
     if word.startswith("(") and word.endswith(")"):  # An accountant's minus.
         word = "-" + word[1:-1]
@@ -82,6 +88,18 @@ def decimal_marks(words: Iterable[str]) -> set[str]:
     """The decimal marks shown by those words that can be read in only one way."""
     marked = (readings(word) for word in words if "." in word or "," in word)
     return {mark for found in marked if len(found) == 1 for mark in found}
+
+
+def unit(word: str) -> str:
+    """The per cent or currency sign in a number, if it has one."""
+    return "".join(re.findall(f"%|{_CURRENCY}", word))
+
+
+def number_label(word: str, decimal: str | None) -> str:
+    """A number as a label: as written, but with a decimal point, and `2` for `2.0`."""
+    if decimal == "," and re.fullmatch(r"-?\d+,\d+", word):
+        word = word.replace(",", ".")
+    return word.partition(".")[0] if _WHOLE.fullmatch(word) else word
 
 
 def truths_among(words: Iterable[str]) -> dict[str, float]:
@@ -109,7 +127,7 @@ def to_number(word: str, conventions: Conventions, truths: dict[str, float]) -> 
     if conventions.expects_point and "." in word:
         return found["."]
     small, large = sorted(found.values(), key=abs)
-    raise Unreadable(
+    raise Ambiguous(
         f"could be {large:.12g} or {small:.12g}",
         f"Write it as {large:.12g}, or with one more decimal place, as {small:.4f}.",
     )

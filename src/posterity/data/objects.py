@@ -1,31 +1,44 @@
 """Python's values, lists and arrays as columns."""
 
-from collections.abc import Mapping, Sequence
-from datetime import date, datetime
-from numbers import Number
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from posterity.data.cells import MOMENT, Cells, Texts, Unusable, Values, number_text
+from posterity.data import numerals
+from posterity.data.cells import MOMENT, Cells, Texts, Values, number_text, unusable
 from posterity.data.column import Batch, Column, Origin
 from posterity.data.dataset import Dataset
 from posterity.data.dates import date_text
 from posterity.errors import DataError
 
+_LARGEST_EXACT = 2**53  # Longer integers are identifiers, which floats would run together.
+
 
 def from_mapping(mapping: Mapping[Any, Any], file: str = "") -> Dataset:
     """Single values, sequences and matrices by name. Those of one length form one table."""
+    return from_pairs(mapping.items(), file)
+
+
+def from_records(records: Sequence[Mapping[Any, Any]], file: str = "") -> Dataset:
+    """One mapping for each row. A name that a row lacks is an empty cell."""
+    names = dict.fromkeys(name for record in records for name in record)
+    return from_pairs(((name, [row.get(name) for row in records]) for name in names), file)
+
+
+def from_pairs(pairs: Iterable[tuple[Any, Any]], file: str = "") -> Dataset:
+    """Like `from_mapping`, for names that may repeat."""
     tables: dict[int, int] = {}
     columns = []
-    for key, value in mapping.items():
+    for key, value in pairs:
         name = str(key)
-        single = is_single(value)
-        cells = to_cells([value] if single else value, name, file)
-        if single:
+        if is_single(value):
+            cells = to_cells([value], name, file)
             origin, table = Origin(file, np.zeros(1, np.int64)), None
         else:
+            cells = to_cells(value, name, file)
             origin = Origin(f"{file}, row " if file else "row ")
             table = tables.setdefault(cells.shape[0], len(tables))
         columns.append(Column(name, [Batch(cells, origin)], table))
@@ -39,12 +52,19 @@ def is_single(value: object) -> bool:
     return not hasattr(value, "__iter__")
 
 
+def library_of(value: object) -> str:
+    """The package that defines this value's type, found without importing any."""
+    return type(value).__module__.partition(".")[0]
+
+
 def to_cells(values: Any, name: str, file: str = "") -> Cells:
     """A copy of a sequence, an array or a frame's series."""
-    if type(values).__module__.partition(".")[0] in ("pandas", "polars", "pyarrow"):
+    if isinstance(values, Sized) and not len(values):
+        return unusable(0, DataError(file, f"`{name}` has no rows", "Give it at least one value."))
+    if library_of(values) in ("pandas", "polars", "pyarrow", "narwhals"):
         from posterity.data.frames import series_cells
 
-        if (cells := series_cells(values, name, file)) is not None:
+        if (cells := series_cells(values)) is not None:
             return cells
     try:
         return _array_cells(_as_array(values))
@@ -54,65 +74,72 @@ def to_cells(values: Any, name: str, file: str = "") -> Cells:
             f"`{name}` is not a value, a list of values or a matrix of numbers",
             "Give one number or label for each row, or rows of numbers that are equally long.",
         )
-        return Unusable(len(values) if isinstance(values, Sequence) else 1, error)
+        return unusable(len(values) if isinstance(values, Sized) else 1, error)
+
+
+def item_cells(items: Sequence[Any]) -> Values | Texts:
+    """Cells from Python values of any mix of types."""
+    types = set(map(type, items))
+    if types <= {float, int, type(None)} and (
+        int not in types or all(abs(item) < _LARGEST_EXACT for item in items if type(item) is int)
+    ):
+        return Values(np.array(items, np.float64))
+    if types <= {str}:
+        return Texts.of(items)
+    words = [item if type(item) is str else _item_text(item) for item in items]
+    if any(issubclass(kind, float | np.floating) for kind in types):
+        typed = [isinstance(item, float | np.floating) for item in items]
+        written = {word for word, is_typed in zip(words, typed, strict=True) if not is_typed}
+        if "," in numerals.decimal_marks(written):  # Then a typed 1.234 must not pass for 1234.
+            words = [
+                word + "0" if is_typed and "." in word and "e" not in word else word
+                for word, is_typed in zip(words, typed, strict=True)
+            ]
+    return Texts.of(words)
 
 
 def _as_array(values: Any) -> NDArray[Any]:
     if isinstance(values, Mapping | set | frozenset):
         raise TypeError
-    if hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray):
+    if type(values).__name__ == "MaskedArray":
         values = values.tolist()
     if hasattr(values, "__array__"):
         return np.asarray(values)
     values = list(values)
-    if set(map(type, values)) <= {str, type(None)} or any(isinstance(v, str) for v in values):
-        return np.array(values, object)  # NumPy would spell the other values in its own way.
-    return np.array(values)
+    types = set(map(type, values))
+    # Left to itself, NumPy would turn numbers into text, and long integers into floats.
+    array = np.array(values, object if any(issubclass(kind, str) for kind in types) else None)
+    return np.array(values, object) if types == {int} and array.dtype.kind == "f" else array
 
 
 def _array_cells(array: NDArray[Any]) -> Cells:
-    if array.ndim == 2 and array.shape[1] == 1 and len(array) > 1:
+    if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
-    if array.ndim > 2:
+    if array.ndim > 2 or array.dtype.kind in "cV" or not array.size:
         raise ValueError
     match array.dtype.kind:
-        case "f":
-            return Values(array.astype(np.float64, order="C"))
-        case "i" | "u" | "b":
-            fits = array.dtype.kind != "b" and np.can_cast(array.dtype, np.int64)
-            return Values(array.astype(np.int64 if fits else array.dtype, order="C"))
+        case "i" | "u" if np.can_cast(array.dtype, np.int64):
+            return Values(array.astype(np.int64, order="C"))
+        case "b" | "u":
+            return Values(array.copy())
         case "M":
             return Values(array.astype(MOMENT))
         case "m":
             return Values(array / np.timedelta64(1, "D"))
-    items = array.ravel().tolist()
-    if set(map(type, items)) <= {float, int, type(None)} and (array.ndim > 1 or _exact(items)):
-        return Values(array.astype(np.float64))
-    if array.ndim > 1:
-        return Values(array.astype(np.float64))
-    return Texts.of(item if type(item) is str else _item_text(item) for item in items)
-
-
-def _exact(items: list[Any]) -> bool:
-    """Whether floats can hold these. Long integers are identifiers, and must stay apart."""
-    return all(abs(item) < 2**53 for item in items if type(item) is int)
+    if array.dtype.kind == "f" or array.ndim > 1:
+        return Values(array.astype(np.float64, order="C"))
+    return item_cells(array.tolist())
 
 
 def _item_text(item: Any) -> str:
     if item is None or type(item).__name__ in ("NAType", "NaTType"):
         return ""
-    if isinstance(item, np.datetime64):
-        return _item_text(item.astype(MOMENT).item())
     if isinstance(item, float | np.floating):
-        text = number_text(float(item))
-        # Three decimal places could be mistaken for thousands, among cells typed with commas.
-        return text
+        return number_text(float(item))
     if isinstance(item, datetime):
         return date_text(item)
+    if isinstance(item, timedelta):
+        return number_text(item / timedelta(days=1))
     if isinstance(item, bytes):
-        return item.decode()
-    if isinstance(item, complex) or not is_single(item):
-        raise TypeError
-    if isinstance(item, str | Number | date | np.generic):
-        return str(item)
+        return item.decode(errors="backslashreplace")
     return str(item)
