@@ -1,0 +1,52 @@
+"""The text of models and queries, as syntax trees with spans."""
+
+from .lexer import quote
+from .parser import COMPARISONS, PRECEDENCE, PREFIX_PRECEDENCE, Parser, parse, parse_expression
+from .syntax import (
+    Binary,
+    Bracket,
+    Call,
+    Definition,
+    Draw,
+    Index,
+    Name,
+    Node,
+    Number,
+    Statement,
+    Text,
+    Unary,
+    Vector,
+    children,
+    expressions,
+    names_in,
+    walk,
+    written,
+)
+
+__all__ = [
+    "COMPARISONS",
+    "PRECEDENCE",
+    "PREFIX_PRECEDENCE",
+    "Binary",
+    "Bracket",
+    "Call",
+    "Definition",
+    "Draw",
+    "Index",
+    "Name",
+    "Node",
+    "Number",
+    "Parser",
+    "Statement",
+    "Text",
+    "Unary",
+    "Vector",
+    "children",
+    "expressions",
+    "names_in",
+    "parse",
+    "parse_expression",
+    "quote",
+    "walk",
+    "written",
+]
