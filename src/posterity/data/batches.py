@@ -1,7 +1,7 @@
 """Datasets side by side, as sources of one fit, and end to end, as batches of an update."""
 
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -44,6 +44,8 @@ def append(old: Dataset, new: Dataset, outcomes: Outcomes | None) -> Dataset:
             "the new data hold none of the names that the fit used",
             f"Give new values for {', '.join(f'`{name}`' for name in old)}.",
         )
+    if outcomes:
+        old = _split_by_outcome(old, fresh, outcomes)
     columns = dict(old)
     spare_tables = itertools.count(max(old.tables, default=-1) + 1)
     for names in _row_sets(old, fresh, outcomes):
@@ -77,6 +79,31 @@ def _counterpart(name: str, old: Dataset, new: Dataset) -> Column | None:
     return None if column is None or (column.name != name and column.name in old) else column
 
 
+def _split_by_outcome(old: Dataset, fresh: Mapping[str, Column], outcomes: Outcomes) -> Dataset:
+    """Part the outcomes that shared a table only by being equally long, and no longer will be."""
+    columns = dict(old)
+    spare_tables = itertools.count(max(old.tables, default=-1) + 1)
+    for table in old.tables:
+        names = {name for name, column in old.items() if column.table == table}
+        if len({len(fresh.get(name, ())) for name in names}) == 1:
+            continue
+        groups = _merged(names & {name, *outcomes[name]} for name in outcomes if name in names)
+        if sum(map(len, groups)) == len(names):
+            for group in groups[1:]:
+                spare = next(spare_tables)
+                columns |= {name: Column(name, old[name].batches, spare) for name in group}
+    return Dataset(columns.values(), old.source, old.findings)
+
+
+def _merged(groups: Iterable[set[str]]) -> list[set[str]]:
+    """The groups, with any that overlap made one."""
+    merged: list[set[str]] = []
+    for group in groups:
+        touching = [other for other in merged if other & group]
+        merged = [other for other in merged if not other & group] + [group.union(*touching)]
+    return merged
+
+
 def _row_sets(
     old: Dataset, fresh: Mapping[str, Column], outcomes: Outcomes | None
 ) -> list[list[str]]:
@@ -87,22 +114,16 @@ def _row_sets(
         longest = max(sets, key=old.tables.__getitem__, default=0)
         return list((sets | {longest: [*sets.get(longest, []), *singles]}).values())
 
-    loose: list[list[str]] = []
+    varying = [n for n in singles if n in outcomes or not _unchanged(old[n], fresh.get(n))]
+    loose = []
     for outcome, uses in outcomes.items():
-        if outcome not in fresh:
-            continue
-        table = old[outcome].table
-        names = [outcome] if table is None else sets[table]
-        for name in singles:
-            needed = name in uses and name not in names
-            if needed and (name in outcomes or not _unchanged(old[name], fresh.get(name))):
-                names.append(name)
-        if table is None:
-            for other in [other for other in loose if set(other) & set(names)]:
-                loose.remove(other)
-                names += [name for name in other if name not in names]
-            loose.append(names)
-    return [*sets.values(), *loose]
+        if outcome in fresh:
+            needed = [name for name in varying if name in uses]
+            if (table := old[outcome].table) is None:
+                loose.append({outcome, *needed})
+            else:
+                sets[table] += [name for name in needed if name not in sets[table]]
+    return [*sets.values(), *map(sorted, _merged(loose))]
 
 
 def _unchanged(old: Column, new: Column | None) -> bool:

@@ -1,31 +1,34 @@
 """Large, regular text files, read by polars. `delimited` reads the rest, and gives the messages."""
 
 import io
+from collections.abc import Iterator
 from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
-from posterity.data import numerals
 from posterity.data.cells import Cells, Deferred, Floats, Integers, Kind, Texts, tidy
 from posterity.data.column import Origin
 from posterity.data.dataset import Dataset
 from posterity.data.dialect import Dialect, find_dialect
 from posterity.data.files import decode
 from posterity.data.layout import TAIL_ROWS, assemble, find_body
-from posterity.data.numerals import Conventions
+from posterity.data.numerals import Conventions, is_missing
 from posterity.data.wanted import Wanted
 
-_HEAD_BYTES = 1 << 20
+_HEAD_BYTES = 1 << 18
 _LINE_FEED = ord("\n")
 
 
 class BulkTexts(Deferred):
-    """Text cells held by polars, which converts them itself when they are plain numbers."""
+    """Text cells held by polars, which converts them itself when they are plain numbers.
 
-    def __init__(self, series: pl.Series, conventions: Conventions) -> None:
-        super().__init__(len(series), partial(_texts, series, conventions))
-        self._series, self._conventions = series, conventions
+    With `swapped`, points and commas have changed places, to make plain numbers of decimal commas.
+    """
+
+    def __init__(self, series: pl.Series, conventions: Conventions, swapped: bool) -> None:
+        super().__init__(len(series), partial(_texts, series, conventions, swapped))
+        self._series, self._conventions, self._swapped = series, conventions, swapped
 
     @property
     def kind(self) -> Kind:
@@ -34,57 +37,63 @@ class BulkTexts(Deferred):
     def take(self, rows: Integers) -> Cells:
         if self._plain_numbers is None:
             return super().take(rows)
-        return BulkTexts(self._series.gather(rows), self._conventions)
+        return BulkTexts(self._series.gather(rows), self._conventions, self._swapped)
 
     def numbers(self) -> Floats:
         return super().numbers() if self._plain_numbers is None else self._plain_numbers
 
     def text(self, row: int) -> str:
-        return tidy(self._series[row] or "")
+        return _as_written(self._series[int(row)], self._swapped)
 
     @cached_property
     def _plain_numbers(self) -> Floats | None:
         cells = self._series
-        if not self._conventions.expects_point:
-            if cells.str.contains(".", literal=True).any():
-                return None
-            if self._conventions.decimal == ",":
-                cells = cells.str.replace(",", ".", literal=True)
+        sure_of_points = self._swapped or self._conventions.expects_point
+        if not sure_of_points and cells.str.contains(".", literal=True).any():
+            return None
         numbers = cells.cast(pl.Float64, strict=False)
         if numbers.null_count() > cells.null_count():
             cells = cells.str.strip_chars()
             numbers = cells.cast(pl.Float64, strict=False)
             others = self._series.filter(numbers.is_null()).drop_nulls().unique()
-            if not all(numerals.is_missing(word.strip()) for word in others):
+            if not all(is_missing(_as_written(word, self._swapped)) for word in others):
                 return None
         return numbers.to_numpy()
 
 
-def _texts(series: pl.Series, conventions: Conventions) -> Texts:
+def _as_written(cell: str | None, swapped: bool) -> str:
+    cell = tidy(cell or "")
+    return cell.translate(str.maketrans(".,", ",.")) if swapped else cell
+
+
+def _texts(series: pl.Series, conventions: Conventions, swapped: bool) -> Texts:
     series = series.fill_null("")
     words = series.unique(maintain_order=True)
     codes = series.cast(pl.Enum(words)).to_physical().to_numpy().astype(np.int64)
-    return Texts(codes, [tidy(word) for word in words.to_list()], conventions)
+    return Texts(codes, [_as_written(word, swapped) for word in words.to_list()], conventions)
 
 
 def read_bulk(raw: bytes, file: str, wanted: Wanted) -> Dataset | None:
     """The table in a file, or None if it is irregular in a way that polars might misread."""
-    if not raw.isascii() or b"\n" not in raw[:_HEAD_BYTES] or b"\r\r" in raw[:_HEAD_BYTES]:
-        raw = decode(raw, file).encode(errors="replace")
-    head = decode(raw[: raw.rfind(b"\n", 0, _HEAD_BYTES) + 1], file)
-    if not head.strip():
-        return None
+    start = raw[:_HEAD_BYTES]
+    as_it_is = b"\n" in start and b"\0" not in start and b"\r\r" not in start
+    dataset = _read_utf8(raw, file, wanted) if as_it_is else None
+    if dataset is None and not (as_it_is and raw.isascii()):
+        return _read_utf8(decode(raw, file).encode(errors="replace"), file, wanted)
+    return dataset
+
+
+def _read_utf8(raw: bytes, file: str, wanted: Wanted) -> Dataset | None:
+    head = decode(raw[: raw.find(b"\n", _HEAD_BYTES) + 1 or len(raw)], file)
     dialect = find_dialect(io.StringIO(head).readlines(), file, wanted)
-    frame = _read_frame(raw, dialect)
+    conventions = dialect.conventions(wanted)
+    swapped = conventions.decimal == "," and dialect.separator != ","
+    frame = _read_frame(raw.translate(bytes.maketrans(b".,", b",.")) if swapped else raw, dialect)
     if frame is None or (lines := _line_numbers(frame, raw, dialect)) is None:
         return None
 
-    first = pl.first().fill_null("").str.strip_chars()
     header = dialect.header
-    unusual = first.str.contains(r"^(# |[-:+=]{3}|\x{feff})") | (first == header.names[0])
-    marked = frame.select(unusual | (first == "")).to_series().arg_true().to_numpy()
-    suspects = np.union1d(marked, np.arange(frame.height)[-2 * TAIL_ROWS :]).astype(np.int64)
-    rows = zip(suspects.tolist(), frame[suspects].fill_null("").iter_rows(), strict=True)
+    rows = _unusual_rows(frame, header.names[0], swapped)
     origin = Origin(f"{file}:", lines)
     body = find_body(frame.height, rows, header, origin, wanted.gaps)
     if len(body.rows) < frame.height:
@@ -92,8 +101,7 @@ def read_bulk(raw: bytes, file: str, wanted: Wanted) -> Dataset | None:
     if _has_short_rows(frame, origin, raw, dialect):
         return None
 
-    conventions = dialect.conventions(wanted)
-    cells = [BulkTexts(series, conventions) for series in frame.iter_columns()]
+    cells = [BulkTexts(series, conventions, swapped) for series in frame.iter_columns()]
     return assemble(header, cells, origin, body, file)
 
 
@@ -111,6 +119,20 @@ def _read_frame(raw: bytes, dialect: Dialect) -> pl.DataFrame | None:
         )
     except pl.exceptions.PolarsError:
         return None
+
+
+def _unusual_rows(
+    frame: pl.DataFrame, first_name: str, swapped: bool
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows that `find_body` must see: those at each end, and any that may not be data."""
+    first = pl.first().fill_null("").str.strip_chars()
+    starts_oddly = first.str.contains(r"^(# |[-:+=`]{3}|\x{feff}|$)")
+    is_name = first == _as_written(first_name, swapped)
+    unusual = frame.select(starts_oddly | is_name).to_series().to_numpy(writable=True)
+    unusual[: 2 * TAIL_ROWS] = unusual[-2 * TAIL_ROWS :] = True
+    numbers = np.flatnonzero(unusual)
+    for number, row in zip(numbers.tolist(), frame[numbers].iter_rows(), strict=True):
+        yield number, [_as_written(cell, swapped) for cell in row]
 
 
 def _line_numbers(frame: pl.DataFrame, raw: bytes, dialect: Dialect) -> Integers | None:

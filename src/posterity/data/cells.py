@@ -22,15 +22,13 @@ Moments = NDArray[np.datetime64]
 Kind = Literal["numbers", "dates", "text"]
 
 MOMENT = "datetime64[us]"
-_INVISIBLE = "\ufeff\u200b\u200e\u200f"
+_INVISIBLE = "\0\x1a\ufeff\u200b\u200e\u200f"
 
 
 def tidy(cell: str) -> str:
     """A cell without its padding, and with each accent written in one way."""
-    cell = cell.strip()
-    if cell.isascii():
-        return cell
-    return unicodedata.normalize("NFC", cell.strip(_INVISIBLE).strip()).replace("\xa0", " ")
+    cell = cell.strip().strip(_INVISIBLE).strip()
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ")
 
 
 def number_text(number: float) -> str:

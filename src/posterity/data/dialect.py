@@ -77,20 +77,14 @@ class Dialect(NamedTuple):
         """What the numbers in the first rows say about those that can be read two ways."""
         names = self.header.names
         mentioned = wanted.among(names)
-        used: set[str] = set()
-        unused: set[str] = set()
-        rows = [record.cells for record in self.sample if len(record.cells) >= len(names)]
-        for name, column in zip(names, zip(*rows, strict=False), strict=False):
-            words = {word for word in map(str.strip, column) if not numerals.is_missing(word)}
-            if all(map(numerals.readings, words)):
-                (used if name in mentioned else unused).update(numerals.decimal_marks(words))
-        usual = "," if self.separator == ";" else "."
-        # An unused column may hold codes like `1.2`, so it can only confirm what is usual.
-        if len(used) == 1 or (not used and unused == {usual}):
-            decimal = (used or unused).pop()
-            return Conventions(decimal, expects_point=decimal == ".")
-        marks = used or unused or {usual}
-        return Conventions(None, expects_point=marks == {"."} or self.separator == ",")
+        rows = [row.cells for row in self.sample if len(row.cells) >= len(names)]
+        if rows and all(len(row) > len(names) and row[-1].strip() for row in rows):
+            rows = [row[1:] for row in rows]  # R's row names.
+        columns = zip((name in mentioned for name in names), zip(*rows, strict=False), strict=False)
+        conventions = numerals.settle(columns, usual="," if self.separator == ";" else ".")
+        if self.separator == "," and not conventions.decimal:
+            return conventions._replace(expects_point=True)
+        return conventions
 
 
 def find_dialect(lines: Sequence[str], file: str, wanted: Wanted) -> Dialect:

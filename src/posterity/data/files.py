@@ -8,6 +8,7 @@ from posterity.errors import DataError
 
 MAX_FILE_BYTES = 4 << 30
 STANDARD_INPUT = "-"
+_SIGNATURE = 32  # Binary formats have a zero among their first few bytes.
 
 
 def file_name(path: str | os.PathLike[str]) -> str:
@@ -45,7 +46,7 @@ def decode(raw: bytes, name: str) -> str:
         text = ftfy.guess_bytes(raw)[0]
     except UnicodeError:
         text = "\0"
-    if "\0" in text:
+    if "\0" in text[:_SIGNATURE]:
         raise DataError(name, "this is not a text file", "Save it as text, in UTF-8.")
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -86,7 +86,12 @@ def _cells(native: Any) -> Values | Texts:
 def _categories(series: "nw.Series[Any]") -> list[Any]:
     if isinstance(series.dtype, nw.Enum):
         return list(series.dtype.categories)
-    return series.cat.get_categories().to_list()
+    native = series.to_native()
+    if library_of(native) == "pyarrow":
+        return list(native.combine_chunks().dictionary.to_pylist())
+    if hasattr(native.dtype, "categories"):
+        return list(native.dtype.categories.tolist())
+    return []
 
 
 def _in_category_order(cells: Values | Texts, categories: list[Any]) -> Texts:

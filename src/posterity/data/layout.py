@@ -22,7 +22,8 @@ HEAD_ROWS = 200  # The header must be among these.
 TAIL_ROWS = 50  # And notes below the table, among these.
 _NOTE = re.compile(r"(?i)(sources?|notes?|exported|generated|printed)\b.+|[#*].+|\(\d+ rows.*\)")
 _TOTAL = re.compile(r"(?i)((grand|overall) )?(totals?|sum|summe|gesamt|mean|average):?")
-_RULE = re.compile(r"[-:+=]{3,}")
+_RULE = re.compile(r"[-:+=]{3,}|```")
+_UNIT = re.compile(r"[^\d<>]+[23]?|[(\[].*\D.*[)\]]")
 _ROUNDING = 0.005  # How far a total may be from the sum of the rounded cells above it.
 
 
@@ -74,9 +75,9 @@ class Body(NamedTuple):
 def find_body(
     count: int, rows: Iterable[tuple[int, Row]], header: Header, origin: Origin, gaps: bool
 ) -> Body:
-    """Leave out empty rows, comments, repeats of the header, and notes below the table.
+    """Leave out empty rows, comments, units, repeats of the header, and notes below the table.
 
-    Of `count` rows in all, `rows` must hold each that may be one of these, and the last few.
+    Of `count` rows in all, `rows` must hold each that may be one of these, and a few at each end.
     """
     keep, blank = np.ones(count, bool), np.zeros(count, bool)
     first_name, names = header.names[0], [name for name in header.names if name]
@@ -86,20 +87,24 @@ def find_body(
         if not start and is_blank(row):
             blank[number] = True
         elif start.startswith("# ") or (
-            (start == first_name or not start or start[0] in "-:+=\ufeff") and _is_decor(row, names)
+            (start == first_name or not start or start[0] in "-:+=`\ufeff")
+            and _is_decor(row, names)
         ):
             keep[number] = False
         else:
             tail.append((number, row))
 
     findings = []
+    if len(names) > 1 and len(tail) > 2 and _is_units(*(row for _, row in tail[:TAIL_ROWS])):
+        number, row = tail.pop(0)
+        keep[number] = False
+        findings.append(_left_out(row, origin.place(number), "a row of units."))
     tail = tail[-TAIL_ROWS:]
     if notes := _count_notes(tail, blank) if len(names) > 1 else 0:
         number, row = tail[-notes]
         keep[number:] = False
         tail = tail[:-notes]
-        message = f"{quoted(' '.join(row))} ({origin.place(number)}) is left out as a note"
-        findings.append(Finding("data", message + ", with anything below it."))
+        findings.append(_left_out(row, origin.place(number), "a note, with anything below it."))
 
     filled = np.flatnonzero(keep & ~blank)
     if not len(filled):
@@ -109,6 +114,25 @@ def find_body(
     if gaps or len(header.names) == 1:
         filled = filled[0] + np.flatnonzero(keep[filled[0] : filled[-1] + 1])
     return Body(filled, tail[-1][1] if tail else [], findings)
+
+
+def _left_out(row: Row, place: str, reason: str) -> Finding:
+    return Finding("data", f"{quoted(' '.join(row))} ({place}) is left out as {reason}")
+
+
+def _is_units(first: Row, *below: Row) -> bool:
+    """Whether a row holds only words like `cm`, each above a column of numbers."""
+    for column, word in enumerate(map(str.strip, first)):
+        if not word:
+            continue
+        is_value = word.lower() in (*numerals.NOT_AVAILABLE, *numerals.TRUTHS, "inf", "-inf")
+        if is_value or numerals.readings(word) or not _UNIT.fullmatch(word):
+            return False
+        cells = (row[column].strip() for row in below if column < len(row))
+        numeric = {bool(numerals.readings(c)) for c in cells if not numerals.is_missing(c)}
+        if numeric != {True}:
+            return False
+    return True
 
 
 def _is_decor(row: Row, names: list[str]) -> bool:

@@ -19,7 +19,7 @@ _DRESSED = re.compile(
     re.ASCII,
 )
 _WHOLE = re.compile(r"-?(?:0|[1-9]\d*)\.00?")
-_TYPOGRAPHY = str.maketrans("−–’\xa0\u202f\u2009", "--'   ")
+_TYPOGRAPHY = str.maketrans("−–’\xa0\u202f\u2009０１２３４５６７８９．－", "--'   0123456789.-")
 
 
 def _digits_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -67,6 +67,8 @@ def readings(word: str) -> dict[str, float]:
     word = word.translate(_TYPOGRAPHY)
     if word.startswith("(") and word.endswith(")"):  # An accountant's minus.
         word = "-" + word[1:-1]
+    elif word.endswith("-"):
+        word = "-" + word[:-1]
     match = _DRESSED.fullmatch(word)
     if not match or (match["sign"] and match["inner_sign"]):
         return {}
@@ -88,6 +90,20 @@ def decimal_marks(words: Iterable[str]) -> set[str]:
     """The decimal marks shown by those words that can be read in only one way."""
     marked = (readings(word) for word in words if "." in word or "," in word)
     return {mark for found in marked if len(found) == 1 for mark in found}
+
+
+def settle(columns: Iterable[tuple[bool, Iterable[str]]], usual: str) -> Conventions:
+    """A file's conventions, from the first cells of each column and whether the model uses it."""
+    used: set[str] = set()
+    unused: set[str] = set()
+    for is_used, cells in columns:
+        words = {word for word in map(str.strip, cells) if not is_missing(word)}
+        if all(map(readings, words)):
+            (used if is_used else unused).update(decimal_marks(words))
+    marks = used or unused
+    # An unused column may hold codes like `1.2`, so it can only confirm what is usual.
+    decimal = min(marks) if len(used) == 1 or marks == {usual} else None
+    return Conventions(decimal, expects_point=(marks or {usual}) == {"."})
 
 
 def unit(word: str) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from posterity.data import numerals
 from posterity.data.cells import MOMENT, Cells, Texts, Values, number_text, unusable
 from posterity.data.column import Batch, Column, Origin
 from posterity.data.dataset import Dataset
 from posterity.data.dates import date_text
+from posterity.data.numerals import Conventions, decimal_marks, readings
 from posterity.errors import DataError
 
 _LARGEST_EXACT = 2**53  # Longer integers are identifiers, which floats would run together.
@@ -77,7 +77,7 @@ def to_cells(values: Any, name: str, file: str = "") -> Cells:
         return unusable(len(values) if isinstance(values, Sized) else 1, error)
 
 
-def item_cells(items: Sequence[Any]) -> Values | Texts:
+def item_cells(items: Sequence[Any], conventions: Conventions | None = None) -> Values | Texts:
     """Cells from Python values of any mix of types."""
     types = set(map(type, items))
     if types <= {float, int, type(None)} and (
@@ -85,17 +85,24 @@ def item_cells(items: Sequence[Any]) -> Values | Texts:
     ):
         return Values(np.array(items, np.float64))
     if types <= {str}:
-        return Texts.of(items)
+        return Texts.of(items, conventions)
     words = [item if type(item) is str else _item_text(item) for item in items]
     if any(issubclass(kind, float | np.floating) for kind in types):
         typed = [isinstance(item, float | np.floating) for item in items]
         written = {word for word, is_typed in zip(words, typed, strict=True) if not is_typed}
-        if "," in numerals.decimal_marks(written):  # Then a typed 1.234 must not pass for 1234.
+        commas = "," in decimal_marks(written) or (conventions and conventions.decimal == ",")
+        if commas or (conventions and not conventions.expects_point):
             words = [
-                word + "0" if is_typed and "." in word and "e" not in word else word
+                _beyond_doubt(word, "," if commas else ".") if is_typed else word
                 for word, is_typed in zip(words, typed, strict=True)
             ]
-    return Texts.of(words)
+    return Texts.of(words, conventions)
+
+
+def _beyond_doubt(number: str, decimal: str) -> str:
+    """A typed 1.234 must not pass for 1234 among cells of text, and 1.2340 cannot."""
+    padding = "0" if "." in number and len(readings(number)) > 1 else ""
+    return number.replace(".", decimal) + padding
 
 
 def _as_array(values: Any) -> NDArray[Any]:

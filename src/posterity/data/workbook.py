@@ -16,6 +16,7 @@ from posterity.data.column import Origin
 from posterity.data.dataset import Dataset
 from posterity.data.files import MAX_FILE_BYTES
 from posterity.data.layout import HEAD_ROWS, assemble, find_body, find_header
+from posterity.data.numerals import Conventions, settle
 from posterity.data.objects import item_cells
 from posterity.data.wanted import Wanted, fold
 from posterity.errors import DataError
@@ -30,7 +31,8 @@ def read_workbook(raw: bytes, file: str, wanted: Wanted, sheet: str | int | None
         _refuse_if_vast(raw, file)
         book = fastexcel.read_excel(raw)
         name = _best_sheet(book, file, wanted) if sheet is None else _named(book, file, sheet)
-        texts, numbers = _load(book, name, "string"), _load(book, name, "float")
+        # Only a cell that is typed as a number has a truth value.
+        texts, numbers, typed = (_load(book, name, kind) for kind in ("string", "float", "boolean"))
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, NotImplementedError):
         raise DataError(
             file,
@@ -46,9 +48,16 @@ def read_workbook(raw: bytes, file: str, wanted: Wanted, sheet: str | int | None
     top = header.row + 1
     origin = Origin(f"{source}:", np.arange(top, len(rows)) + 1)
     body = find_body(len(rows) - top, enumerate(rows[top:]), header, origin, wanted.gaps)
+    texts, numbers, typed = (frame[top + body.rows] for frame in (texts, numbers, typed))
+    mentioned = wanted.among(header.names)
+    written = (
+        text.filter(flags.is_null()).drop_nulls() for text, flags in zip(texts, typed, strict=True)
+    )
+    samples = zip(header.names, written, strict=True)
+    conventions = settle(((n in mentioned, cells.head(HEAD_ROWS)) for n, cells in samples), ".")
     cells = [
-        Deferred(len(body.rows), partial(_cells, text, number))
-        for text, number in zip(texts[top + body.rows], numbers[top + body.rows], strict=True)
+        Deferred(len(body.rows), partial(_cells, *column, conventions))
+        for column in zip(texts, numbers, typed, strict=True)
     ]
     return assemble(header, cells, origin.take(body.rows), body, source)
 
@@ -116,13 +125,12 @@ def _listed(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def _cells(texts: pl.Series, numbers: pl.Series) -> Values | Texts:
-    """A number's text is rounded, and a text's number may be wrong, so each cell gives its own."""
-    return item_cells(list(map(_item, texts.to_list(), numbers.to_list())))
-
-
-def _item(text: str | None, number: float | None) -> str | float | None:
-    if text is None or number is None:
-        return text
-    rounded = f"{number:.9f}".rstrip("0").removesuffix(".")
-    return number if text == rounded and (abs(number) < 2**53 or len(text) > 22) else text
+def _cells(
+    texts: pl.Series, numbers: pl.Series, typed: pl.Series, conventions: Conventions
+) -> Values | Texts:
+    """Each cell as its own type, since a number's text is rounded and `007` has a number."""
+    items = [
+        text if flag is None or number is None or text in ("true", "false") else number
+        for text, number, flag in zip(texts, numbers, typed, strict=True)
+    ]
+    return item_cells(items, conventions)
