@@ -1,0 +1,171 @@
+"""Answers from draws, worked out a few elements at a time where there are many."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ..diagnostics import Diagnostics, diagnose, mcse_mean
+from ..graph import Array, Expr, Values, evaluate, shape_of
+from ..joint import Joint, Role
+from . import tallies
+from .marginal import Marginal
+from .question import Question, refuse_too_many
+
+MAX_HELD_VALUES = 1 << 23
+
+
+class Drawn(Marginal):
+    """An expression's values at draws of the unknowns. `chained` draws are autocorrelated."""
+
+    def __init__(
+        self,
+        question: Question,
+        unknowns: Callable[[], dict[Expr, Array]],
+        batch: tuple[int, int],
+        seed: int,
+        *,
+        chained: bool = False,
+    ) -> None:
+        self.question, self.unknowns, self.batch, self.seed = question, unknowns, batch, seed
+        self.chained = chained
+        self.shape, self.count = question.shape, math.prod(batch)
+        self.diagnosed: Diagnostics | None = None
+
+    def mean(self) -> Array:
+        return np.asarray(self._moments[0])
+
+    def sd(self) -> Array:
+        return np.asarray(self._moments[1])
+
+    def hdi(self, mass: float) -> Array:
+        return self._each(lambda x: tallies.shortest_interval(x, mass))
+
+    def mode(self) -> Array:
+        return self._each(tallies.commonest if self.question.is_discrete else tallies.densest)
+
+    def weights(self) -> tuple[Array, Array] | None:
+        if not self.question.is_discrete:
+            return None
+        listed = self.question.listed_values()
+        if listed is None:
+            listed = np.unique(np.concatenate([np.unique(x) for x in self._blocks()]))
+        values = listed
+        if not tallies.fits_a_table(len(values), self.shape):
+            return None
+        return values, self._each(lambda x: tallies.shares(x, values))
+
+    def mcse_mean(self) -> Array:
+        if self.diagnosed:
+            return self.diagnosed.mcse_mean
+        if self.chained:
+            return self._each(lambda x: mcse_mean(x.reshape(*self.batch, -1)))
+        return self.sd() / math.sqrt(self.count)
+
+    def diagnostics(self) -> Diagnostics | None:
+        if self.chained and not self.diagnosed:
+            found = self._each(lambda x: np.array(diagnose(x.reshape(*self.batch, -1))))
+            self.diagnosed = Diagnostics(*found)
+        return self.diagnosed
+
+    def draws(self) -> Array:
+        refuse_too_many(self.batch, [self.question.expr], self.question.joint)
+        return self._each(lambda x: x).reshape(self.batch + self.shape)
+
+    def _quantiles(self, chances: Array) -> Array:
+        if self.question.is_discrete:
+            return self._each(lambda x: np.quantile(x, chances, 0, method="inverted_cdf"))
+        return self._each(lambda x: np.quantile(x, chances, 0))
+
+    def _chances_below(self, values: Array) -> Array:
+        return self._each(lambda x: tallies.shares_below(x, values))
+
+    @cached_property
+    def _moments(self) -> Array:
+        return self._each(lambda x: np.stack([x.mean(0), x.std(0, ddof=self.count > 1)]))
+
+    def _each(self, summarise: Callable[[Array], Array]) -> Array:
+        """Apply a summary of (draw, element) arrays to all elements."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            result = np.concatenate([summarise(block) for block in self._blocks()], axis=-1)
+        return result.reshape(result.shape[:-1] + self.shape)
+
+    def _blocks(self) -> Iterator[Array]:
+        """The values, as (draw, element) arrays of bounded size, the same at every call."""
+        expr, size = self.question.expr, math.prod(self.shape)
+        step = max(MAX_HELD_VALUES // self.count, 1)
+        if size <= step:
+            yield self._held
+        elif self.question.simulated and self.question.is_separable(expr.axes[0]):
+            yield from self._by_rows()
+        elif self.question.is_separable(expr.axes[0]):
+            yield from separately(self.question, self._known, self.count)
+        else:
+            for start in range(0, size, step):
+                yield self._by_draws(slice(start, start + step))
+
+    @cached_property
+    def _held(self) -> Array:
+        return self._by_draws(slice(None))
+
+    @cached_property
+    def _known(self) -> dict[Expr, Array]:
+        if not self.question.random:
+            return {}
+        needed = {each.node for each in self.question.random}
+        drawn = self.unknowns().items()
+        return {node: x.reshape(self.count, *x.shape[2:]) for node, x in drawn if node in needed}
+
+    def _by_draws(self, wanted: slice) -> Array:
+        from ..simulate import by_draws
+
+        expr, joint = self.question.expr, self.question.joint
+        if expr in self._known and not self.question.simulated:
+            return self._known[expr].reshape(self.count, -1)[:, wanted]
+        # The seed leaves out the expression, so that `y` and `y > 3` see the same new outcomes.
+        rng = np.random.default_rng([self.seed, 1])
+        redraw = [each for each in self.question.simulated if each.role is Role.OBSERVED]
+        result = np.empty((self.count, len(range(math.prod(self.shape))[wanted])))
+        for part, values in by_draws(
+            joint, self._known, self.count, rng, redraw=redraw, needed=[expr]
+        ):
+            result[part] = flattened(expr, values, joint, len(result[part]))[:, wanted]
+        return result
+
+    def _by_rows(self) -> Iterator[Array]:
+        from ..simulate import by_rows
+
+        expr, random = self.question.expr, self.question.random
+        joint = replace(self.question.joint, variables=tuple(random))
+        rng = np.random.default_rng([self.seed, 1])
+        redraw = [each for each in random if each.role is Role.OBSERVED]
+        for _, cut, values in by_rows(
+            joint, self._known, self.count, rng, expr.axes[0], redraw=redraw
+        ):
+            yield flattened(expr, values, cut, self.count)
+
+
+def flattened(expr: Expr, values: Values, joint: Joint, count: int) -> Array:
+    """An expression at `count` values of the unknowns, shaped (count, element)."""
+    shape = shape_of(expr.axes, joint.sizes)
+    found = evaluate(expr, values, joint.sizes)
+    return np.broadcast_to(found, (count, *shape)).reshape(count, math.prod(shape))
+
+
+def separately(question: Question, known: Values, count: int) -> Iterator[Array]:
+    """`flattened`, for a few positions at a time along the expression's first axis."""
+    expr, joint = question.expr, question.joint
+    axis, (length, *rest) = expr.axes[0], question.shape
+    step = max(MAX_HELD_VALUES // (8 * count * math.prod(rest)), 1)
+    for start in range(0, length, step):
+        part = slice(start, min(start + step, length))
+        values = {
+            node: x[(..., part, *[slice(None)] * (len(node.axes) - 1 - node.axes.index(axis)))]
+            if axis in node.axes
+            else x
+            for node, x in {**joint.data, **known}.items()
+        }
+        cut = replace(joint, sizes={**joint.sizes, axis: part.stop - start})
+        yield flattened(expr, values, cut, count)

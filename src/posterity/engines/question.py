@@ -1,0 +1,136 @@
+"""An expression whose distribution is wanted, and what it takes to evaluate it."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..distributions.support import Counts, Finite, Integers
+from ..errors import ModelError
+from ..graph import Array, Axis, Expr, Op, evaluate, inputs, ordered, shape_of
+from ..joint import Joint, Role, Variable
+
+MAX_DRAWN_VALUES = 500_000_000  # 4 GB.
+STEPS = (Op.LESS, Op.AT_MOST, Op.EQUAL, Op.FLOOR)
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """`expr` reads `joint`, which is the `fitted` joint or that model bound afresh."""
+
+    expr: Expr
+    joint: Joint
+    fitted: Joint
+
+    def about(self, expr: Expr) -> "Question":
+        return replace(self, expr=expr)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return shape_of(self.expr.axes, self.joint.sizes)
+
+    @cached_property
+    def random(self) -> list[Variable]:
+        """The variables on which the answer depends, each after those that it reads."""
+        named = set(inputs(self.expr))
+        needed, solved = set(named), {each.node for each in self.fitted.unknowns}
+        found = []
+        for variable in reversed(self.joint.variables):
+            if variable.role is Role.OBSERVED:
+                is_random = variable.node in named and self.joint.purpose != "predict"
+            else:
+                is_random = variable.node in needed
+            if is_random:
+                found.append(variable)
+                if variable.node not in solved or self._has_grown(variable):
+                    needed.update(inputs(variable.distribution.log_density(variable.node)))
+        return found[::-1]
+
+    @cached_property
+    def simulated(self) -> list[Variable]:
+        """Those random variables that the fit does not give whole: outcomes and new groups."""
+        solved = {each.node for each in self.fitted.unknowns}
+        return [each for each in self.random if each.node not in solved or self._has_grown(each)]
+
+    @property
+    def unknowns(self) -> list[Variable]:
+        """The other random variables."""
+        return [each for each in self.random if each not in self.simulated]
+
+    @property
+    def roots(self) -> list[Expr]:
+        """The expression, and the densities of everything that is simulated for it."""
+        return [self.expr, *(each.distribution.log_density(each.node) for each in self.simulated)]
+
+    @property
+    def is_as_fitted(self) -> bool:
+        """Whether the expression means just what it does in the fitted joint."""
+        data, old = self.joint.data, self.fitted.data
+        return not self.simulated and all(data.get(x) is old.get(x) for x in inputs(self.expr))
+
+    @cached_property
+    def is_discrete(self) -> bool:
+        """Whether continuous variables reach the expression only through comparisons."""
+        smooth = {each.node for each in self.random if not is_discrete(each)}
+        return smooth.isdisjoint(ordered([self.expr], lambda node: node.op in STEPS))
+
+    def listed_values(self) -> Array | None:
+        """The candidates in the order written, if the expression is a variable that has some."""
+        for variable in self.random:
+            if variable.node is self.expr:
+                return candidates(variable, self.joint)
+        return np.array([0.0, 1.0]) if self.expr.op in (Op.LESS, Op.AT_MOST, Op.EQUAL) else None
+
+    def is_separable(self, axis: Axis) -> bool:
+        """Whether each position along `axis` can be worked out without the others."""
+        return not axis.size and not any(
+            axis in (node.detail, node.detail[0])
+            for node in ordered(self.roots)
+            if isinstance(node.detail, tuple)
+        )
+
+    def _has_grown(self, variable: Variable) -> bool:
+        axes = variable.node.axes
+        return shape_of(axes, self.joint.sizes) != shape_of(axes, self.fitted.sizes)
+
+
+def is_discrete(variable: Variable) -> bool:
+    return isinstance(variable.distribution.support(), Finite | Integers | Counts)
+
+
+def candidates(variable: Variable, joint: Joint, most: int = 1_000_000) -> Array | None:
+    """The values that a variable can take, if they are fixed and no more than `most`."""
+    match variable.distribution.support():
+        case Finite(values, axis) if values.axes == (axis,):
+            return constant(values, joint)
+        case Integers(lower, Expr() as upper):
+            low, high = constant(lower, joint), constant(upper, joint)
+            if low is not None and high is not None and high.max() - low.min() < most:
+                return np.arange(low.min(), high.max() + 1)
+    return None
+
+
+def constant(expr: Expr, joint: Joint) -> Array | None:
+    """The value of an expression that reads nothing but data."""
+    if any(node not in joint.data for node in inputs(expr)):
+        return None
+    return evaluate(expr, joint.data, joint.sizes)
+
+
+def elements(exprs: Iterable[Expr], joint: Joint) -> int:
+    """How many numbers these expressions hold together."""
+    return sum(math.prod(shape_of(expr.axes, joint.sizes)) for expr in exprs)
+
+
+def refuse_too_many(batch: tuple[int, ...], exprs: Iterable[Expr], joint: Joint) -> None:
+    """Refuse, before allocating them, draws that would not fit in memory."""
+    count, size = math.prod(batch), elements(exprs, joint)
+    if count * size > MAX_DRAWN_VALUES:
+        raise ModelError(
+            None,
+            f"{count:,} draws of {size:,} quantities are more than the limit "
+            f"of {MAX_DRAWN_VALUES:,} values",
+            "Ask for fewer draws, or for a summary such as the mean or an interval.",
+        )
