@@ -78,7 +78,17 @@ def test_any_way_of_saving_a_table_reads_back(
     assert small["y"]["numbers"] == [repr(y) for _, y, _ in rows]
 
 
-PIECES = [*'gya,,,;\t\n\n\n"" .-#1209é', "\r\n", "NA", "1,234", "Total", "3/4/26", "1e5", "yes"]
+PIECES = [
+    *'gya,,,;\t\n\n\n"" .-#1209é',
+    "\r",
+    "\r\n",
+    "NA",
+    "1,234",
+    "Total",
+    "3/4/26",
+    "1e5",
+    "yes",
+]
 scraps = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
 

@@ -1,6 +1,7 @@
 """Large, regular text files, read by polars. `delimited` reads the rest, and gives the messages."""
 
 import io
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cached_property, partial
 
@@ -17,6 +18,7 @@ from posterity.data.numerals import Conventions, is_missing
 from posterity.data.wanted import Wanted
 
 _HEAD_BYTES = 1 << 18
+_GROUPED = r"^-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?$"
 _LINE_FEED = ord("\n")
 
 
@@ -51,14 +53,23 @@ class BulkTexts(Deferred):
         sure_of_points = self._swapped or self._conventions.expects_point
         if not sure_of_points and cells.str.contains(".", literal=True).any():
             return None
-        numbers = cells.cast(pl.Float64, strict=False)
+        numbers = _to_floats(cells, pl.first())
         if numbers.null_count() > cells.null_count():
-            cells = cells.str.strip_chars()
-            numbers = cells.cast(pl.Float64, strict=False)
+            bare = pl.first().str.strip_chars()
+            if self._conventions.decimal == ("," if self._swapped else "."):
+                ungrouped = bare.str.replace_all(",", "", literal=True)
+                bare = pl.when(bare.str.contains(_GROUPED)).then(ungrouped).otherwise(bare)
+            numbers = _to_floats(cells, bare)
             others = self._series.filter(numbers.is_null()).drop_nulls().unique()
             if not all(is_missing(_as_written(word, self._swapped)) for word in others):
                 return None
         return numbers.to_numpy()
+
+
+def _to_floats(cells: pl.Series, text: pl.Expr) -> pl.Series:
+    """Null where the text is no number. Only the streaming engine does this on every core."""
+    query = cells.to_frame().lazy().select(text.cast(pl.Float64, strict=False))
+    return query.collect(engine="streaming").to_series()
 
 
 def _as_written(cell: str | None, swapped: bool) -> str:
@@ -75,8 +86,9 @@ def _texts(series: pl.Series, conventions: Conventions, swapped: bool) -> Texts:
 
 def read_bulk(raw: bytes, file: str, wanted: Wanted) -> Dataset | None:
     """The table in a file, or None if it is irregular in a way that polars might misread."""
-    start = raw[:_HEAD_BYTES]
-    as_it_is = b"\n" in start and b"\0" not in start and b"\r\r" not in start
+    # Decoding takes longer than all the rest, and polars itself refuses what is not UTF-8.
+    plain_line_ends = b"\r" not in raw or raw.count(b"\r") == raw.count(b"\r\n")
+    as_it_is = plain_line_ends and b"\0" not in raw[:_HEAD_BYTES]
     dataset = _read_utf8(raw, file, wanted) if as_it_is else None
     if dataset is None and not (as_it_is and raw.isascii()):
         return _read_utf8(decode(raw, file).encode(errors="replace"), file, wanted)
@@ -107,7 +119,7 @@ def _read_utf8(raw: bytes, file: str, wanted: Wanted) -> Dataset | None:
 
 def _read_frame(raw: bytes, dialect: Dialect) -> pl.DataFrame | None:
     separator = dialect.separator
-    if separator == " " or (b'"' in raw and f'{separator} "'.encode() in raw):
+    if separator == " " or not _is_well_quoted(raw, separator):
         return None
     try:
         return pl.read_csv(
@@ -119,6 +131,17 @@ def _read_frame(raw: bytes, dialect: Dialect) -> pl.DataFrame | None:
         )
     except pl.exceptions.PolarsError:
         return None
+
+
+def _is_well_quoted(raw: bytes, separator: str) -> bool:
+    """Whether quotation marks only enclose whole cells, and are doubled inside them."""
+    if b'"' not in raw:
+        return True
+    text = np.frombuffer(raw, np.uint8, offset=len(BOM_UTF8) * raw.startswith(BOM_UTF8))
+    marks = np.flatnonzero(text == ord('"'))
+    may_touch = np.isin(np.arange(256), list(f'{separator}"\r\n'.encode()))
+    before, after = text.take(marks[0::2] - 1, mode="clip"), text.take(marks[1::2] + 1, mode="clip")
+    return bool(len(before) == len(after) and may_touch[before].all() and may_touch[after].all())
 
 
 def _unusual_rows(

@@ -10,6 +10,7 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d(?::[0-5]\d)?)?")
 _CLOCK = re.compile(
     r"(?:t|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)?"
     r" ?(?:z|utc|gmt)?(?:([-+]\d\d):?(\d\d)?)?$"
@@ -43,8 +44,10 @@ def day_orders(words: Iterable[str]) -> set[bool]:
 
 def to_date(word: str, day_first: bool | None) -> datetime:
     """The moment in a cell. One with a time zone is given in UTC."""
-    text = _WEEKDAY.sub("", " ".join(word.lower().split()))
     try:
+        if _ISO.fullmatch(word):  # The usual case, and much the fastest.
+            return datetime.fromisoformat(word)
+        text = _WEEKDAY.sub("", " ".join(word.lower().split()))
         if clock := _CLOCK.search(text):
             return _day(text[: clock.start()], day_first) + _time_of_day(clock)
         return _day(text, day_first)

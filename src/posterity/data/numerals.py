@@ -14,7 +14,7 @@ INITIALS = ({"y": 1.0, "n": 0.0}, {"t": 1.0, "f": 0.0})
 _LONGEST_NUMBER = 400
 _CURRENCY = "[$€£¥₹]"
 _DRESSED = re.compile(
-    rf"(?P<sign>[-+]?)(?:{_CURRENCY} ?)?(?P<inner_sign>-?)(?P<digits>[\d.,' ]*[\d.])"
+    rf"(?P<sign>[-+]?)(?:{_CURRENCY} ?)?(?P<inner_sign>-?)(?P<digits>[\d.,' ]*[\d.,])"
     rf"(?P<power>[eE][-+]?\d+)? ?(?:(?P<percent>%)|{_CURRENCY})?",
     re.ASCII,
 )
