@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..graph import ONE, ZERO, Axis, Expr
+from ..graph import ONE, ZERO, Axis, Expr, equal, floor, largest
 
 
 class Interval(NamedTuple):
@@ -59,3 +59,18 @@ Support = Interval | Integers | Finite | Increasing | Simplex | Counts | Correla
 REAL = Interval()
 POSITIVE = Interval(ZERO)
 UNIT = Interval(ZERO, ONE)
+COUNTS = Integers()
+
+
+def contains(support: Support, x: Expr, *, bounds: bool = True) -> Expr:
+    """Whether a single number is among the values. `bounds` says if an interval's ends are."""
+    match support:
+        case Interval(lower, upper):
+            above = ONE if lower is None else x >= lower if bounds else x > lower
+            below = ONE if upper is None else x <= upper if bounds else x < upper
+            return above * below
+        case Integers(least, upper):
+            return equal(floor(x), x) * contains(Interval(least, upper), x)
+        case Finite(values, axis):
+            return largest(equal(values, x), axis)
+    raise TypeError(f"the values of {type(support).__name__} are not single numbers")
