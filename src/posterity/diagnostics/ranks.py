@@ -37,7 +37,7 @@ def place_scores(ordered: Floats, order: Indices, out: Floats) -> None:
     """Write each sorted value's normal score where it came from. Ties share their mean rank."""
     size = ordered.shape[1]
     table, flat = _score_table(size), out.reshape(-1)
-    flat[order] = table[::2]
+    flat[order.ravel()] = np.tile(table[::2].copy(), len(order))  # Broadcasting here is slower.
 
     repeats = np.zeros(ordered.shape, bool)
     np.equal(ordered[:, 1:], ordered[:, :-1], out=repeats[:, 1:])
