@@ -1,0 +1,5 @@
+"""`python -m posterity` is the `posterity` command."""
+
+from .cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What users hold: beliefs and quantities. Each verb has a module of its own."""

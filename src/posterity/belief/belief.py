@@ -1,0 +1,205 @@
+"""A prior or a posterior, whichever engine made it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..engines import Effort, Posterior
+from ..errors import ModelError
+from ..findings import Finding
+from ..graph import Array
+from ..show.estimates import MASS, Asked
+from ..show.files import PathLike
+from ..show.page import Page
+from ..show.summary import estimates_table, summary_page, summary_record
+from ..show.table import Table
+from . import asking
+from .arguments import questions, share
+from .fitting import Settings, Source
+from .progress import is_watched
+from .quantity import Quantity
+
+if TYPE_CHECKING:
+    from .deciding import Decision
+    from .effects import Effect
+    from .odds import Odds
+    from .predicting import Prediction
+
+
+class Belief:
+    """What is believed about a model's unknowns. It never changes: `update` makes a new one."""
+
+    __iter__ = None  # Or else Python would ask for `belief[0]`, `belief[1]`, ...
+
+    def __init__(
+        self,
+        source: Source,
+        settings: Settings,
+        posterior: Posterior,
+        findings: tuple[Finding, ...],
+    ) -> None:
+        self.source, self.settings, self.posterior = source, settings, posterior
+        self.findings = findings
+
+    @property
+    def text(self) -> str:
+        """The model, in the notation."""
+        return self.source.text
+
+    @property
+    def method(self) -> str:
+        """The engine that answered."""
+        return self.posterior.method
+
+    @property
+    def seed(self) -> int:
+        """The seed that gives these draws again."""
+        return self.posterior.seed
+
+    @property
+    def effort(self) -> Effort:
+        """What the draws cost: `cpu_s`, `gradients` and `divergences`."""
+        return self.posterior.effort
+
+    @cached_property
+    def draws(self) -> Mapping[str, Array]:
+        """Draws shaped (chain, draw), under each name in the summary, such as `a[Aitkin]`."""
+        return asking.NamedDraws(self._unknowns)
+
+    def __getitem__(self, expression: str) -> Quantity:
+        """What is believed about any expression. An outcome's name means a new outcome."""
+        return Quantity(self._ask(expression))
+
+    def probability(self, condition: str) -> Any:
+        """The probability of a condition such as `p > 0.5`; an array, if it is about a vector."""
+        return Quantity(asking.ask_whether(self.posterior, condition)).mean()
+
+    def odds(self, condition: str) -> Odds:
+        """Prior odds × Bayes factor = posterior odds, for a condition on the unknowns."""
+        from .odds import odds
+
+        return odds(self.posterior, condition)
+
+    def work(self) -> Table:
+        """Prior, likelihood, product and posterior: the table as it is done by hand."""
+        from ..engines.work import work
+        from ..show.work import work_table
+
+        return work_table(work(self.posterior))
+
+    def update(
+        self,
+        data: object,
+        *,
+        seed: int | None = None,
+        sheet: str | int | None = None,
+        progress: bool = True,
+        **settings: Any,
+    ) -> Belief:
+        """The belief after more data, which equals one fit on all of them.
+
+        `method`, `draws`, `chains`, `points`, `checks` and the seed are as before, unless given.
+        """
+        from .updating import update
+
+        changes = settings if seed is None else settings | {"seed": seed}
+        return update(self, data, changes, sheet, progress)
+
+    def predict(
+        self,
+        data: object = None,
+        *,
+        do: Mapping[str, Any] | None = None,
+        mass: float = MASS,
+        sheet: str | int | None = None,
+    ) -> Prediction:
+        """New outcomes for these rows, or for the fitted ones. `do` sets names by intervention."""
+        from .predicting import predict
+
+        return predict(self.posterior, data, do, share("mass", mass), sheet)
+
+    def effect(
+        self,
+        cause: str,
+        *,
+        on: str | None = None,
+        start: float | str | None = None,
+        end: float | str | None = None,
+        by: str | None = None,
+        data: object = None,
+    ) -> Effect:
+        """The average change in an expected outcome when `cause` is moved from `start` to `end`.
+
+        Without those it is the average slope. The average is over the fitted rows, or those of
+        `data`, and within each label of the column `by`.
+        """
+        from .effects import effect
+
+        return effect(self.posterior, cause, on, start, end, by, data)
+
+    def decide(self, losses: Mapping[str, str | float]) -> Decision:
+        """The expected loss of each action, the best, and what certainty would be worth."""
+        from .deciding import decide
+
+        return decide(self.posterior, losses)
+
+    def save(self, path: PathLike) -> None:
+        """Write one file, which `posterity.load` opens without sampling again."""
+        from .saving import save
+
+        save(self, path)
+
+    def summary(self, mass: float = MASS) -> Table:
+        """A table with the mean, sd and interval of every element of every unknown."""
+        unknowns = list(self._unknowns.values())
+        return estimates_table(unknowns, "unknown", share("mass", mass), False, False)
+
+    def describe(
+        self,
+        ask: str | Iterable[str] = (),
+        *,
+        mass: float = MASS,
+        folded: bool = True,
+        histograms: bool | None = None,
+    ) -> Page:
+        """What the belief prints, with the answers to some questions too."""
+        return summary_page(
+            *self._contents(ask, mass),
+            histograms=is_watched(sys.stdout) if histograms is None else histograms,
+            folded=folded,
+        )
+
+    def to_dict(self, ask: str | Iterable[str] = (), *, mass: float = MASS) -> dict[str, Any]:
+        """The summary and the answers to some questions, as `--json` prints them."""
+        return summary_record(*self._contents(ask, mass))
+
+    def __repr__(self) -> str:
+        return repr(self.describe())
+
+    def _repr_html_(self) -> str:
+        return self.describe(histograms=True)._repr_html_()
+
+    @cached_property
+    def _unknowns(self) -> dict[str, Asked]:
+        return asking.reported(self.posterior)
+
+    def _ask(self, expression: str) -> Asked:
+        if isinstance(expression, str) and expression in self._unknowns:
+            return self._unknowns[expression]
+        try:
+            return asking.ask(self.posterior, expression)
+        except ModelError:
+            # The summary prints `a[Aitkin]`, so that spelling is understood too.
+            if (spelt := asking.element_query(self._unknowns, expression)) is None:
+                raise
+            return asking.ask(self.posterior, spelt)._replace(name=expression)
+
+    def _contents(
+        self, ask: object, mass: float
+    ) -> tuple[Posterior, list[Asked], list[Asked], tuple[Finding, ...], float]:
+        answers = [self._ask(text) for text in questions(ask)]
+        unknowns = list(self._unknowns.values())
+        return self.posterior, unknowns, answers, self.findings, share("mass", mass)

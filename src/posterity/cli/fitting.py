@@ -1,0 +1,184 @@
+"""The commands that print a belief: fit, prior, update and show."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from .common import (
+    data_options,
+    emit,
+    guard,
+    json_option,
+    mass_option,
+    options,
+    same_file,
+    seed_option,
+    sources,
+)
+
+if TYPE_CHECKING:
+    from ..belief.belief import Belief
+
+draw_options = options(
+    seed_option,
+    click.option("--draws", type=int, metavar="N", help="The least number of draws a chain."),
+    click.option("--chains", type=int, metavar="N", help="The number of chains (4)."),
+)
+engine_options = options(
+    click.option(
+        "--method", metavar="M", help="auto (the default), enumerate, conjugate, grid, quap, nuts."
+    ),
+    click.option("--points", type=int, metavar="N", help="Use an even grid of N points."),
+    click.option("--checks/--no-checks", default=None, help="Check the model (the default)."),
+    draw_options,
+)
+output_options = options(
+    click.option("--ask", multiple=True, metavar="EXPR", help="An expression or a condition."),
+    click.option("--odds", multiple=True, metavar="COND", help="Show a condition's Bayes factor."),
+    click.option("--work", is_flag=True, help="Show the arithmetic of an exact answer."),
+    mass_option,
+    click.option("--all", "unfolded", is_flag=True, help="Print every element of long vectors."),
+    click.option("--save", metavar="FILE", help="Save the result for the other commands."),
+    json_option,
+)
+
+
+class Output(NamedTuple):
+    """What `output_options` ask to be done with a belief."""
+
+    ask: Sequence[str]
+    odds: Sequence[str]
+    work: bool
+    mass: float
+    unfolded: bool
+    save: str | None
+    as_json: bool
+
+    @staticmethod
+    def taken_from(given: dict[str, Any]) -> Output:
+        """Move the output's options out of a command's, and drop any others that were not given."""
+        output = Output(*(given.pop(name) for name in Output._fields))
+        for name in [name for name, value in given.items() if value is None]:
+            del given[name]
+        return output
+
+    def check(self, inputs: Sequence[str], earlier_fit: str | None = None) -> None:
+        """Refuse now what would otherwise be refused after the fit."""
+        from ..belief.arguments import share
+        from ..notation import parse_expression
+
+        share("--mass", self.mass)
+        for condition in self.odds:
+            parse_expression(condition)
+        # A fit may be saved over the one that it came from, since it holds all that one did.
+        if earlier_fit is not None and not (self.save and same_file(self.save, earlier_fit)):
+            inputs = [*inputs, earlier_fit]
+        guard([self.save], inputs)
+
+    def deliver(self, belief: Belief) -> None:
+        """Write the files first, so that a mistaken question does not cost the fit."""
+        if self.save is not None:
+            belief.save(self.save)
+        work = belief.work() if self.work else None
+        odds = {condition: belief.odds(condition) for condition in self.odds}
+        if self.as_json:
+            record = belief.to_dict(self.ask, mass=self.mass)
+            if work is not None:
+                record["work"] = work.to_dict()
+            if odds:
+                record["odds"] = {condition: each.record() for condition, each in odds.items()}
+            emit(record, as_json=True)
+        else:
+            page = belief.describe(self.ask, mass=self.mass, folded=not self.unfolded)
+            parts = [page, *([] if work is None else [work]), *odds.values()]
+            emit("\n\n".join(map(str, parts)))
+
+
+@click.command()
+@click.argument("model")
+@data_options
+@engine_options
+@output_options
+def fit(model: str, data: Sequence[str], values: Sequence[str], **given: Any) -> None:
+    """Fit a model to data, and print the posterior.
+
+    DATA are CSV, Excel, Parquet or JSON files, or - for standard input.
+
+    \b
+    Examples:
+      posterity fit heights.txt heights.csv --save heights.fit
+      posterity fit globe.txt --set W=6 --set N=9 --ask "p > 0.5" --work
+    """
+    from ..model import Model
+
+    output = Output.taken_from(given)
+    output.check([model, *data])
+    output.deliver(Model.read(model).fit(sources(data, values), **given))
+
+
+@click.command()
+@click.argument("model")
+@data_options
+@draw_options
+@output_options
+def prior(model: str, data: Sequence[str], values: Sequence[str], **given: Any) -> None:
+    """Print what a model believes before it sees any outcome.
+
+    \b
+    Example:
+      posterity prior globe.txt --set N=9 --ask W --ask "W >= 7"
+    """
+    from ..model import Model
+
+    output = Output.taken_from(given)
+    output.check([model, *data])
+    output.deliver(Model.read(model).prior(sources(data, values), **given))
+
+
+@click.command()
+@click.argument("saved", metavar="FIT")
+@data_options
+@engine_options
+@output_options
+def update(saved: str, data: Sequence[str], values: Sequence[str], **given: Any) -> None:
+    """Add new data to a saved fit.
+
+    The result equals one fit on all the data. FIT stays as it is, unless --save names it.
+
+    \b
+    Example:
+      posterity update monday.fit tuesday.csv --save tuesday.fit
+    """
+    from ..belief.saving import load
+
+    if not (data or values):
+        raise click.UsageError("Give the new data, as a file or with --set.")
+    output = Output.taken_from(given)
+    output.check(data, earlier_fit=saved)
+    output.deliver(load(saved).update(sources(data, values), **given))
+
+
+@click.command()
+@click.argument("saved", metavar="FIT")
+@click.option("--model", "model_only", is_flag=True, help="Print only the model's text.")
+@output_options
+def show(saved: str, model_only: bool, **given: Any) -> None:
+    """Print a saved fit, and answer new questions about it.
+
+    \b
+    Example:
+      posterity show heights.fit --ask "b > 0" --mass 0.95
+    """
+    from ..belief.saving import load
+    from ..model import Model
+
+    output = Output.taken_from(given)
+    output.check([], earlier_fit=saved)
+    belief = load(saved)
+    if model_only:
+        emit({"model": belief.text} if output.as_json else Model(belief.text), output.as_json)
+    else:
+        output.deliver(belief)
