@@ -3,7 +3,12 @@
 from .at import At
 from .base import Distribution
 from .bounded import Beta, BetaByMean, Uniform
+from .categories import Candidates, Categorical, OrderedLogit
+from .correlated import LKJ, MVNormal, cholesky, correlation_axis
 from .counts import Bernoulli, BetaBinomial, Binomial, Geometric, NegativeBinomial, Poisson
+from .density import Density
+from .limited import Censored, Truncated
+from .mixtures import Mixture, ZeroInflated
 from .parameters import Domain, parameter, setting
 from .positive import (
     Exponential,
@@ -32,9 +37,12 @@ from .support import (
     Support,
     contains,
 )
+from .transformed import Transformed
+from .vectors import Dirichlet, Multinomial, Ordered
 
 __all__ = [
     "FAMILIES",
+    "LKJ",
     "POSITIVE",
     "REAL",
     "SPELLINGS",
@@ -45,9 +53,14 @@ __all__ = [
     "BetaBinomial",
     "BetaByMean",
     "Binomial",
+    "Candidates",
+    "Categorical",
     "Cauchy",
+    "Censored",
     "Correlations",
     "Counts",
+    "Density",
+    "Dirichlet",
     "Distribution",
     "Domain",
     "Exponential",
@@ -64,17 +77,27 @@ __all__ = [
     "Laplace",
     "LogNormal",
     "Logistic",
+    "MVNormal",
+    "Mixture",
+    "Multinomial",
     "NegativeBinomial",
     "Normal",
+    "Ordered",
+    "OrderedLogit",
     "Pareto",
     "Poisson",
     "Simplex",
     "Spelling",
     "StudentT",
     "Support",
+    "Transformed",
+    "Truncated",
     "Uniform",
     "Weibull",
+    "ZeroInflated",
+    "cholesky",
     "contains",
+    "correlation_axis",
     "parameter",
     "setting",
 ]

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..graph import (
     MINUS_INFINITY,
+    ONE,
     Array,
     Axes,
     Expr,
@@ -23,6 +24,7 @@ from ..graph import (
 )
 from .at import At
 from .parameters import Domain, Parameter, parameter, setting
+from .search import first_count, first_float
 from .support import Integers, Interval, Support, contains
 
 Tails = tuple[Expr, Expr]  # log P(X <= x) and log P(X > x).
@@ -64,6 +66,10 @@ class Distribution(_Fields, ABC):
 
     # Whether a value exactly on a bound of an interval has a usable density.
     includes_bounds: ClassVar[bool] = True
+    # Whether it describes observed values only, and would be wrong as the prior of an unknown.
+    outcomes_only: ClassVar[bool] = False
+    # Whether its arguments must be free of unknowns.
+    fixed_arguments: ClassVar[bool] = False
 
     @abstractmethod
     def support(self) -> Support:
@@ -104,6 +110,10 @@ class Distribution(_Fields, ABC):
         """`log_tails` for an `x` in the support, and below any upper bound."""
         return None
 
+    def has_density_at(self, x: Expr) -> Expr:
+        """False where `log_density` is the log of a chance, which no change of scale alters."""
+        return ONE
+
     def fault(self) -> str | None:
         """Why these kinds of argument cannot go together, if they cannot."""
         return None
@@ -118,7 +128,8 @@ class Distribution(_Fields, ABC):
 
     def quantile(self, at: At, q: Array | float) -> Array:
         """The least x with P(X <= x) >= q, as numbers."""
-        return first_float(lambda x: self.cdf(at, x) >= np.maximum(q, math.ulp(0)))
+        search = first_count if isinstance(self.support(), Integers) else first_float
+        return search(lambda x: ~(self.cdf(at, x) < np.maximum(q, math.ulp(0))))
 
     # What follows is the same for every family.
 
@@ -215,23 +226,6 @@ class Distribution(_Fields, ABC):
 def open_uniform(at: At, rng: np.random.Generator) -> Array:
     """Uniform draws that are never 0 or 1."""
     return np.maximum(rng.random(at.shape), 2.0**-54)
-
-
-def first_float(reached: Callable[[Array], Array]) -> Array:
-    """The least float at which a rising condition holds, by bisection on its 64 bits."""
-    sign = np.uint64(1 << 63)
-
-    def number(rank: Array) -> Array:
-        return np.where(rank & sign, rank ^ sign, ~rank).view(float)
-
-    short: Array = np.zeros((), np.uint64)
-    with np.errstate(all="ignore"):
-        for bit in reversed(range(64)):
-            trial = short | np.uint64(1 << bit)
-            x = number(trial)
-            short = np.where(np.where(np.isnan(x), trial >= sign, reached(x)), short, trial)
-    found = number(short + np.uint64(1))
-    return np.asarray(np.where(np.isnan(found), np.inf, found) + 0.0)
 
 
 def special() -> Any:

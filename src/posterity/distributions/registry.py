@@ -3,7 +3,18 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from . import bounded, counts, positive, real
+from . import (
+    bounded,
+    categories,
+    correlated,
+    counts,
+    density,
+    limited,
+    mixtures,
+    positive,
+    real,
+    vectors,
+)
 from .base import Distribution
 
 
@@ -44,6 +55,19 @@ FAMILIES: dict[str, type[Distribution]] = {
         counts.Poisson,
         counts.NegativeBinomial,
         counts.Geometric,
+        categories.Candidates,
+        categories.Categorical,
+        categories.OrderedLogit,
+        vectors.Multinomial,
+        vectors.Dirichlet,
+        vectors.Ordered,
+        correlated.LKJ,
+        correlated.MVNormal,
+        density.Density,
+        limited.Truncated,
+        limited.Censored,
+        mixtures.ZeroInflated,
+        mixtures.Mixture,
     )
 }
 

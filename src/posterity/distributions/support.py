@@ -74,3 +74,9 @@ def contains(support: Support, x: Expr, *, bounds: bool = True) -> Expr:
         case Finite(values, axis):
             return largest(equal(values, x), axis)
     raise TypeError(f"the values of {type(support).__name__} are not single numbers")
+
+
+def bounds_of(support: Support) -> tuple[Expr | None, Expr | None]:
+    """The least and greatest values of an interval or a run of whole numbers."""
+    assert isinstance(support, Interval | Integers)
+    return support.lower, support.upper

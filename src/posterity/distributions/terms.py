@@ -9,8 +9,10 @@ import math
 from ..graph import (
     MINUS_INFINITY,
     ZERO,
+    Axis,
     Expr,
     Op,
+    absolute,
     apply,
     equal,
     exp,
@@ -19,9 +21,14 @@ from ..graph import (
     log,
     log1p,
     maximum,
+    smallest,
+    softmax,
     softplus,
+    stack,
+    total,
     where,
 )
+from .parameters import SIMPLEX_TOLERANCE
 
 LOG_TWO = math.log(2)
 
@@ -52,6 +59,18 @@ def require_non_negative(x: Expr) -> Expr:
 
 def require_chance(p: Expr) -> Expr:
     return ZERO if p.op in _CHANCES else require((p >= 0) * (p <= 1))
+
+
+def require_simplex(p: Expr, axis: Axis) -> Expr:
+    match p:
+        case Expr(Op.EXP, [Expr(Op.ADD, [scores, _])]) if p is softmax(scores, axis):
+            return ZERO
+    return require((smallest(p, axis) >= 0) * (absolute(total(p, axis) - 1) <= SIMPLEX_TOLERANCE))
+
+
+def log_each(p: Expr) -> Expr:
+    """The logarithm, taken inside a list so that it undoes the links of the elements."""
+    return stack([log(each) for each in p.args], p.detail) if p.op is Op.STACK else log(p)
 
 
 def times(count: Expr, log_value: Expr) -> Expr:

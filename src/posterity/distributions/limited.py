@@ -1,0 +1,157 @@
+"""Values that are confined between bounds, or known only to lie beyond one."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..graph import (
+    MINUS_INFINITY,
+    ZERO,
+    Array,
+    Expr,
+    floor,
+    maximum,
+    minimum,
+    where,
+)
+from .at import At
+from .base import Distribution, Tails
+from .parameters import Domain, parameter
+from .support import Integers, Interval, Support, bounds_of, contains
+from .terms import log_between, require
+
+# Inverting the base's distribution function loses the digits by which the kept part is smaller
+# than the part below it.
+_LEAST_KEPT_SHARE = 1e-6
+
+
+def _tails_before(base: Distribution, x: Expr) -> Tails:
+    """log P(X < x) and log P(X >= x)."""
+    return base.known_tails(-floor(-x) - 1 if isinstance(base.support(), Integers) else x)
+
+
+def _tails_fault(outer: Distribution, base: Distribution) -> str | None:
+    if base.event_axes() or base.outcomes_only or not base.has_tails:
+        return f"`{outer.name}` cannot be applied to `{base.name}`"
+    return None
+
+
+def _tighter(a: Expr | None, b: Expr | None, choose: Callable[[Expr, Expr], Expr]) -> Expr | None:
+    return b if a is None else a if b is None else choose(a, b)
+
+
+class Truncated(Distribution):
+    """`base`, given that the value is from `lower` to `upper`, both included."""
+
+    base: Distribution = parameter(Domain.DISTRIBUTION)
+    lower: Expr | None = parameter(Domain.REAL, default=None)
+    upper: Expr | None = parameter(Domain.REAL, default=None)
+
+    def _start(self) -> Tails:
+        if self.lower is None:
+            return MINUS_INFINITY, ZERO
+        return _tails_before(self.base, self.lower)
+
+    def _end(self) -> Tails:
+        return (ZERO, MINUS_INFINITY) if self.upper is None else self.base.known_tails(self.upper)
+
+    def _log_kept(self) -> Expr:
+        if self.upper is None:
+            return self._start()[1]
+        return self._end()[0] if self.lower is None else log_between(self._start(), self._end())
+
+    def fault(self) -> str | None:
+        if self.lower is None and self.upper is None:
+            return "`Truncated` needs `lower=`, `upper=` or both"
+        return _tails_fault(self, self.base)
+
+    def conditions(self) -> list[tuple[Expr, str]]:
+        kept = self._log_kept() > MINUS_INFINITY
+        return [(kept, f"the bounds must leave some values that `{self.base.name}` can take")]
+
+    def support(self) -> Support:
+        least, most = bounds_of(self.base.support())
+        if not isinstance(self.base.support(), Integers):
+            return Interval(
+                _tighter(least, self.lower, maximum), _tighter(most, self.upper, minimum)
+            )
+        least = _tighter(least, self.lower and -floor(-self.lower), maximum)
+        return Integers(least or ZERO, _tighter(most, self.upper and floor(self.upper), minimum))
+
+    def log_density(self, x: Expr) -> Expr:
+        kept = self._log_kept()
+        inside = require(contains(Interval(self.lower, self.upper), x))
+        return self.base.log_density(x) + inside + where(kept > MINUS_INFINITY, -kept, kept)
+
+    def inner_tails(self, x: Expr) -> Tails:
+        tails, kept = self.base.known_tails(x), self._log_kept()
+        return log_between(self._start(), tails) - kept, log_between(tails, self._end()) - kept
+
+    def quantile(self, at: At, q: Array | float) -> Array:
+        below, kept = np.exp(at(self._start()[0])), np.exp(at(self._log_kept()))
+        if (kept <= _LEAST_KEPT_SHARE * below + np.finfo(float).tiny).any():
+            return super().quantile(at, q)
+        lower, upper = (None if each is None else at(each) for each in bounds_of(self.support()))
+        chance = np.minimum(below + q * kept, np.nextafter(1, 0))
+        return np.asarray(np.clip(self.base.quantile(at, chance), lower, upper))
+
+
+class Censored(Distribution):
+    """Values of `base` that are recorded exactly, or only as a bound.
+
+    The true value is at least the recorded one where `is_right`, at most it where `is_left`, and
+    from it to `until` where that is greater. Draws and moments are those of the true value.
+    """
+
+    base: Distribution = parameter(Domain.DISTRIBUTION)
+    is_right: Expr | None = parameter(Domain.FLAG, default=None)
+    is_left: Expr | None = parameter(Domain.FLAG, default=None)
+    until: Expr | None = parameter(Domain.BOUND, default=None)
+    outcomes_only = True
+
+    def fault(self) -> str | None:
+        if self.is_right is None and self.is_left is None and self.until is None:
+            return "`Censored` needs `is_right=`, `is_left=` or `until=`"
+        return _tails_fault(self, self.base)
+
+    def conditions(self) -> list[tuple[Expr, str]]:
+        if self.is_right is None or self.is_left is None:
+            return []
+        return [(self.is_right * self.is_left < 1, "a value cannot be censored on both sides")]
+
+    def support(self) -> Support:
+        return self.base.support()
+
+    def log_density(self, x: Expr) -> Expr:
+        # A bound, such as a wait of at least 0, may be a value that is impossible if exact.
+        exact = (
+            self.base.log_density if self.base.includes_bounds else self.base.log_density_anywhere
+        )
+        density = exact(x)
+        if self.until is not None:
+            within = log_between(_tails_before(self.base, x), self.base.known_tails(self.until))
+            density = where(x < self.until, within, where(x > self.until, MINUS_INFINITY, density))
+        if self.is_left is not None:
+            density = where(self.is_left, self.base.log_cdf(x), density)
+        if self.is_right is not None:
+            density = where(self.is_right, _tails_before(self.base, x)[1], density)
+        return density
+
+    def has_density_at(self, x: Expr) -> Expr:
+        interval = ZERO if self.until is None else x < self.until
+        return (self.is_right or ZERO) + (self.is_left or ZERO) + interval < 1
+
+    def expectation(self) -> Expr | None:
+        return self.base.expectation()
+
+    def variance(self) -> Expr | None:
+        return self.base.variance()
+
+    def cdf(self, at: At, x: Array | float) -> Array:
+        return self.base.cdf(at, x)
+
+    def quantile(self, at: At, q: Array | float) -> Array:
+        return self.base.quantile(at, q)
+
+    def draw(self, at: At, rng: np.random.Generator) -> Array:
+        return self.base.draw(at, rng)
