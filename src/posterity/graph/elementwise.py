@@ -6,7 +6,7 @@ Logarithms undo the links beneath them, so no density passes through a rounded p
 import math
 from collections.abc import Callable
 
-from .expr import ONE, Expr, Like, apply, lift
+from .expr import ONE, Expr, Like, apply, intern, lift
 from .op import Op
 
 
@@ -55,6 +55,8 @@ def log(x: Like) -> Expr:
             return log(a) - log(b)
         case Expr(Op.WHERE, [condition, a, b]):
             return where(condition, log(a), log(b))
+        case Expr(Op.GATHER, [table, index], axis):
+            return intern(Op.GATHER, (log(table), index), axis, x.axes)
     return apply(Op.LOG, x)
 
 
@@ -73,6 +75,8 @@ def log1p(x: Like) -> Expr:
             return log(-y)
         case Expr(Op.NEG, [Expr(Op.WHERE, [condition, a, b])]):
             return where(condition, log1p(-a), log1p(-b))
+        case Expr(Op.NEG, [Expr(Op.GATHER, [table, index], axis)]):
+            return intern(Op.GATHER, (log1p(-table), index), axis, x.axes)
     return apply(Op.LOG1P, x)
 
 

@@ -6,7 +6,7 @@ It writes text directly, which is several times quicker than building `llvmlite.
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import NamedTuple
@@ -145,12 +145,17 @@ class Value:
         low, high = (self.code.emit(f"{shuffle} <{mask}>", self.kind, half) for mask in masks)
         return low, high
 
+    def pieces(self, width: int) -> list[Value]:
+        if self.width <= width:
+            return [self]
+        return [piece for half in self.halves() for piece in half.pieces(width)]
+
+    def folded(self, combine: Callable[[Value, Value], Value], width: int = 1) -> Value:
+        """Combine lanes, in a fixed order, until `width` are left."""
+        return self if self.width <= width else combine(*self.halves()).folded(combine, width)
+
     def sum(self) -> Value:
-        """Across the lanes, in a fixed order."""
-        if self.width == 1:
-            return self
-        low, high = self.halves()
-        return (low + high).sum()
+        return self.folded(Value.__add__)
 
     # For pointers.
     def offset(self, index: Operand, kind: str = FLOAT) -> Value:
@@ -180,16 +185,16 @@ class Cell:
 
     def __init__(self, initial: Value) -> None:
         self._model = initial
-        self._address = initial.code.allocate(initial.type)
+        self.address = initial.code.allocate(initial.type)
         self.value = initial
 
     @property
     def value(self) -> Value:
-        return self._address.load(self._model.kind, self._model.width)
+        return self.address.load(self._model.kind, self._model.width)
 
     @value.setter
     def value(self, new: Operand) -> None:
-        self._address.store(self._model.like(new))
+        self.address.store(self._model.like(new))
 
 
 class Loop(NamedTuple):
@@ -208,7 +213,7 @@ class Function:
     def __init__(self, module: Module, name: str, result: str, *params: tuple[str, int]) -> None:
         self.module, self.name, self.result = module, name, result
         self.args = [Value(self, f"%a{i}", *param) for i, param in enumerate(params)]
-        self.linkage = self.attributes = ""
+        self.linkage = ""
         self._numbers = count()
         self._entry: list[str] = []
         self._lines: list[str] = []
@@ -217,7 +222,7 @@ class Function:
     def __str__(self) -> str:
         head = f"{self.linkage} {self.result} @{self.name}({', '.join(map(str, self.args))})"
         body = "\n".join(self._entry + self._lines)
-        return f'define {head} nounwind {self.attributes} "min-legal-vector-width"="512" {{\n{body}\n}}'
+        return f'define {head} nounwind "min-legal-vector-width"="512" {{\n{body}\n}}'
 
     def line(self, text: str) -> None:
         self._lines.append(text)
@@ -227,10 +232,16 @@ class Function:
         self._lines.append(f"{name} = {text}")
         return Value(self, name, kind, width)
 
+    @contextmanager
+    def at_entry(self) -> Iterator[None]:
+        """Write at the function's start, where a value is computed once and seen everywhere."""
+        lines, self._lines = self._lines, self._entry
+        yield
+        self._lines = lines
+
     def allocate(self, type_: str) -> Value:
-        name = f"%v{next(self._numbers)}"
-        self._entry.append(f"{name} = alloca {type_}")
-        return Value(self, name, POINTER)
+        with self.at_entry():
+            return self.emit(f"alloca {type_}", POINTER)
 
     def constant(self, number: float, kind: str = FLOAT, width: int = 1) -> Value:
         text = f"0x{struct.pack('>d', number).hex()}" if kind == FLOAT else str(int(number))

@@ -70,7 +70,7 @@ def _machine(target: Target) -> Any:
 
 
 # Our loops are already fused and vectorised, so the standard pipelines only add compile time.
-_PASSES = ("always_inliner", "sroa", "instruction_combine", "simplify_cfg", "loop_rotate")
+_PASSES = ("sroa", "instruction_combine", "simplify_cfg", "loop_rotate")
 
 
 def _compile(ir: str, target: Target) -> bytes:
