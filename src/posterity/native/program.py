@@ -135,7 +135,7 @@ class Program:
         padded = np.zeros(positions.size + SLACK)
         padded[: positions.size] = positions.ravel()
         results, outputs = np.empty(batch), np.empty((*batch, self.outputs.size))
-        _batch_runner()(
+        batch_runner()(
             kernel=self.kernel.address,
             frame=self._own.address,
             positions=padded.ctypes.data,
@@ -175,7 +175,7 @@ def aligned(count: int, dtype: Any = np.float64) -> Array:
 
 
 @cache
-def _batch_runner() -> Callable[..., None]:
+def batch_runner() -> Callable[..., None]:
     pointers = dict.fromkeys(["kernel", "frame", "positions", "outputs", "results"], POINTER)
     routine = Routine("posterity_batch", **pointers, count=INT, inputs_each=INT, outputs_each=INT)
     kernel, frame, positions, outputs, results, count, inputs_each, outputs_each = routine.code.args

@@ -1,0 +1,102 @@
+"""When draws can be trusted, how many more are needed, and what to say when they cannot be."""
+
+import numpy as np
+
+from ...diagnostics import Diagnostics, diagnose
+from ...errors import UnreliableFit
+from ...graph import Array, Expr, evaluate
+from ...joint import Joint
+
+MOST_RHAT = 1.01
+LEAST_ESS = 1000
+DIVERGENT_SHARE = 1e-3
+_NAMED = 5
+
+
+class Verdict:
+    """The diagnostics of every reported unknown."""
+
+    def __init__(self, joint: Joint, draws: dict[Expr, Array]) -> None:
+        self._joint = joint
+        values = {**joint.data, **draws}
+        self._draws = {k: evaluate(x, values, joint.sizes) for k, x in joint.reported.items()}
+        self.diagnostics = {name: diagnose(each) for name, each in self._draws.items()}
+        joined = (
+            np.concatenate([np.ravel(x) for x in field])
+            for field in zip(*self.diagnostics.values(), strict=True)
+        )
+        self._all = Diagnostics(*joined)
+        self._ess = np.minimum(self._all.ess_bulk, self._all.ess_tail)
+        # R-hat² - 1 and 1 / ESS both fall in proportion to the number of draws.
+        need = np.maximum(LEAST_ESS / self._ess, (self._all.rhat**2 - 1) / (MOST_RHAT**2 - 1))
+        self._need = np.where(np.isnan(need), np.inf, need)
+
+    @property
+    def shortfall(self) -> float:
+        """How many times as many draws seem to be needed. Under 1, there are enough."""
+        return float(self._need.max())
+
+    @property
+    def rhat(self) -> float:
+        return float(self._all.rhat.max())
+
+    def unconverged(self, draws: int) -> UnreliableFit:
+        worst = int(self._need.argmax())
+        return self._refusal(
+            self._need,
+            1,
+            f"after {draws:,} draws a chain, {{}} had not converged (R-hat "
+            f"{self._all.rhat[worst]:.3f} where under {MOST_RHAT} is needed; "
+            f"{self._ess[worst]:,.0f} effective draws where {LEAST_ESS:,} are needed)",
+            "The data may say too little about these unknowns: give them firmer priors, or "
+            "simplify the model.",
+        )
+
+    def separate_modes(self) -> UnreliableFit:
+        return self._refusal(
+            self._all.rhat,
+            1.1,
+            "the posterior has separate modes, which differ in {}, and chains do not move "
+            "between them, so their weights are not known",
+            "If labels can swap, as in a mixture, put the unknowns in order with `Ordered`. "
+            "Otherwise give a prior that says which mode is meant, such as a sign.",
+        )
+
+    def divergent(self, diverging: Array) -> UnreliableFit:
+        """Blames the unknowns whose values at the divergences are most unlike the rest."""
+        where = diverging.astype(bool)
+        shifts = []
+        for draws in self._draws.values():
+            middle = np.median(draws, axis=(0, 1))
+            shifts.append(np.ravel(np.abs((draws[where] > middle).mean(0) - 0.5)))
+        shift = np.concatenate(shifts)
+        return self._refusal(
+            shift,
+            0.8 * shift.max(),
+            f"{where.sum():,} of {where.size:,} draws diverged, even with very small steps; "
+            "they gather at extreme values of {}",
+            "Give these unknowns firmer priors, with lighter tails or less weight near a bound.",
+        )
+
+    def _refusal(self, fault: Array, limit: float, message: str, mend: str) -> UnreliableFit:
+        joint = self._joint
+        elements = [
+            (name, element)
+            for name, expr in joint.reported.items()
+            for element in joint.element_names(name, expr)
+        ]
+        order = np.argsort(-fault, kind="stable")[: max(int((fault >= limit).sum()), 1)]
+        names = [elements[i][1] for i in order]
+        listed = ", ".join(f"`{name}`" for name in names[:_NAMED])
+        listed += f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+        worst = elements[order[0]][0]
+        spans = [each.span for each in joint.variables if worst in (each.name, *each.parts)]
+        columns = (
+            column
+            for x in self._draws.values()
+            for column in np.moveaxis(x.reshape(*x.shape[:2], -1), -1, 0)
+        )
+        draws = {element: column for (_, element), column in zip(elements, columns, strict=True)}
+        return UnreliableFit(
+            spans[0] if spans else None, message.format(listed), mend, unknowns=names, draws=draws
+        )

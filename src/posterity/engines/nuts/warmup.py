@@ -1,0 +1,70 @@
+"""Warm-up: all chains together tune the centring, the metric and the step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...graph import Array
+from .chains import Chains, Run
+from .density import Density
+from .metric import estimate
+from .modes import Mode
+from .transition import DEEPEST, LONGEST_STEP
+
+WINDOWS = (25, 50, 100)  # Draws a chain between one tuning and the next.
+LONG_WINDOWS = (200, 400)
+_MOST_NUMBERS = 1 << 24  # Positions that one estimate of the metric looks at, times their size.
+
+
+def scatter(chains: Chains, modes: Sequence[Mode], rng: np.random.Generator) -> None:
+    """Start the chains a little more widely than each mode's curvature suggests."""
+    chains.metric = modes[0].metric
+    for i, chain in enumerate(chains.members):
+        mode = modes[i % len(modes)]
+        offset = mode.metric.colour(rng.standard_normal(chains.unknowns))
+        points = mode.position + np.array([[1.2], [0.5], [0.1], [0.001], [0]]) * offset
+        is_typical = chains.evaluate(points)[0] > mode.log_density - 10 - chains.unknowns
+        chain.place(points[is_typical.argmax()])
+
+
+def warm_up(
+    density: Density,
+    chains: Chains,
+    target: float,
+    windows: Sequence[int],
+    rng: np.random.Generator,
+) -> None:
+    """Stops as soon as the longest step is accepted often enough, since nothing is left to gain."""
+    _window(chains, 10, target, gain=1, depth=6)
+    for number, size in enumerate(windows):
+        run = _window(chains, size, target, depth=8 if size < 100 else DEEPEST)
+        accepted = run.statistics["acceptance_rate"].mean()
+        if chains.step > 0.95 * LONGEST_STEP and accepted > 0.5 + target / 2:
+            chains.step = LONGEST_STEP
+            return
+        points = _thinned(run.draws, _MOST_NUMBERS // chains.unknowns)
+        positions, gradients = points[:, : chains.unknowns], points[:, chains.size :]
+        chains.metric = estimate(positions, gradients, density.top_level, chains.metric, rng)
+        if density.effects and number == 0:
+            before = [chain.position.copy() for chain in chains.members]
+            old = list(density.tuning.values())
+            density.recentre(_thinned(positions, 12), chains.evaluate, rng)
+            if not np.isfinite(chains.evaluate(np.array(before))[0]).all():
+                density.retune(old)
+    _window(chains, 10, target, gain=1)
+    _window(chains, 40, target)
+
+
+def _window(
+    chains: Chains, size: int, target: float, gain: float = 0.25, depth: int = DEEPEST
+) -> Run:
+    """Draw positions and gradients, while the step finds its level."""
+    draws = np.empty((len(chains.members), size, chains.size + chains.unknowns))
+    run = chains.run(draws, chains.position_at, gain=gain, target=target, depth=depth)
+    chains.step = float(np.exp(np.log(run.statistics["step_size"][:, size // 3 :]).mean()))
+    return run
+
+
+def _thinned(draws: Array, most: int) -> Array:
+    rows = draws.reshape(-1, draws.shape[-1])
+    return rows[:: -(-len(rows) // max(most, 12))]
