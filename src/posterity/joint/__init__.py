@@ -1,5 +1,21 @@
 """Statements and data, bound into one validated joint density."""
 
-from .joint import Joint, Purpose, Role, Variable
+from .binder import bind, extended
+from .joint import Joint, Lag, Purpose, Role, Variable
+from .outline import wanted
+from .prediction import for_prediction
+from .queries import Query, query
 
-__all__ = ["Joint", "Purpose", "Role", "Variable"]
+__all__ = [
+    "Joint",
+    "Lag",
+    "Purpose",
+    "Query",
+    "Role",
+    "Variable",
+    "bind",
+    "extended",
+    "for_prediction",
+    "query",
+    "wanted",
+]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import product
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,15 @@ class Variable:
         return where(self.seen, self.distribution.log_density(self.node), 0)
 
 
+class Lag(NamedTuple):
+    """Rows of `node` whose value is that of `source`, `steps` rows before, once it is simulated."""
+
+    node: Expr
+    source: Expr
+    steps: int
+    pending: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Joint:
     """The joint density of unknowns and outcomes."""
@@ -65,6 +74,7 @@ class Joint:
     dataset: Dataset = field(default_factory=Dataset)  # Only the columns that the model uses.
     frozen: Mapping[str, Any] = field(default_factory=dict)  # Statistics and levels, fit for JSON.
     purpose: Purpose = "fit"
+    lags: tuple[Lag, ...] = ()  # Only a prediction that runs on from its own forecasts has any.
     scope: Any = field(default=None, repr=False)  # What the names mean, for queries.
 
     @property

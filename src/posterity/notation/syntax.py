@@ -132,3 +132,23 @@ def written(node: Node | Statement) -> str:
     """The text as it was typed, up to the end of its first line."""
     span = node.span
     return span.text[span.column - 1 : span.column - 1 + span.length]
+
+
+def fingerprint(root: Node) -> str:
+    """An expression in prefix form: the same however it was spaced and bracketed."""
+    return " ".join(map(_head, walk(root)))
+
+
+def _head(node: Node) -> str:
+    match node:
+        case Number(value) | Text(value):
+            return repr(value)
+        case Name(name):
+            return name
+        case Call(function, args, keywords):
+            return f"{function.name}({','.join([str(len(args)), *(k.name for k, _ in keywords)])})"
+        case Unary(operator):
+            return f"{operator}(1)"
+        case Binary(operator):
+            return operator
+    return f"{type(node).__name__}({len(children(node))})"

@@ -1,0 +1,102 @@
+"""Statements and data in; a validated `Joint` out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..data import Dataset
+from ..graph import Expr, inputs
+from ..notation import Statement
+from .expressions import Translator
+from .families import check_spelling
+from .joint import Joint, Purpose, Role
+from .outcomes import bind_outcome
+from .outline import Outline, is_call
+from .predictors import pending_lags
+from .roles import assign, is_derived, sources
+from .scope import Scope
+from .unknowns import bind_unknown
+
+
+def bind(
+    statements: Sequence[Statement],
+    dataset: Dataset,
+    *,
+    frozen: Mapping[str, Any] | None = None,
+    purpose: Purpose = "fit",
+) -> Joint:
+    """The joint density of a model on these data.
+
+    `frozen` comes from an earlier joint of the same model, whose statistics and labels then hold.
+    For a "prior", outcomes need not be in the data, and none is observed.
+    """
+    outline = Outline(statements)
+    for declaration in outline.declarations.values():
+        check_spelling(declaration.statement.distribution)
+    roles = assign(outline, dataset, purpose, first=frozen is None)
+    return complete(Translator(outline, roles, dataset, frozen, purpose))
+
+
+def complete(scope: Scope) -> Joint:
+    """Bind every statement, each after those that it reads."""
+    outline, outcomes = scope.outline, scope.roles.outcomes
+    for declaration in outline.in_order(outcomes):
+        (bind_outcome if declaration.name in outcomes else bind_unknown)(scope, declaration)
+    if scope.purpose != "predict":  # A definition that only queries will use is checked now too.
+        for definition in outline.definitions.values():
+            if not is_call(definition.value, "levels"):
+                scope.value(definition.name)
+    lags = pending_lags(scope)
+    scope.dataset = scope.dataset.keep(scope.used)
+    return Joint(
+        tuple(scope.variables),
+        _reported(scope),
+        data_read(scope, *(expr for lag in lags for expr in (lag.node, lag.source))),
+        scope.sizes,
+        scope.labels,
+        tuple(scope.findings),
+        outline.statements,
+        scope.dataset,
+        scope.frozen,
+        scope.purpose,
+        lags,
+        scope,
+    )
+
+
+def data_read(scope: Scope, *others: Expr) -> dict[Expr, Any]:
+    """The values of the placeholders that the variables and these expressions read."""
+    roots = [*others]
+    for variable in scope.variables:
+        roots += [variable.node, variable.seen, *variable.distribution.expressions()]
+    return {node: scope.data[node] for node in inputs(*roots) if node in scope.data}
+
+
+def _reported(scope: Scope) -> dict[str, Expr]:
+    unknowns = {each.name: each for each in scope.variables if each.role is Role.UNKNOWN}
+    reported = {}
+    for name, declaration in scope.outline.declarations.items():
+        if name in unknowns:
+            parts = {part: scope.meanings[part] for part in declaration.parts}
+            reported |= parts or {name: unknowns[name].node}
+    return reported
+
+
+def extended(joint: Joint, new: Dataset) -> Dataset:
+    """The rows that a joint observes and then these, for an update."""
+    scope: Scope = joint.scope
+    outline = scope.outline
+
+    def columns(names: Sequence[str]) -> set[str]:
+        found = (scope.roles.columns.get(name) for name in names)
+        return {column.name for column in found if column is not None}
+
+    outcomes = {}
+    for variable in joint.observed:
+        declaration = outline.declarations[variable.name]
+        own = [name.name for name in sources(declaration, outline)]
+        observed = columns(own if is_derived(declaration, outline) else declaration.keys)
+        read = inputs(*variable.distribution.expressions())
+        uses = columns(list(outline.reads(declaration))) | observed
+        uses |= {scope.sources[node].name for node in read if node in scope.sources}
+        outcomes |= dict.fromkeys(observed, uses)
+    return joint.dataset.append(new, outcomes)
