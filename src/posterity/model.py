@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any
 from . import engines
 from .belief.arguments import refusal, words
 from .belief.belief import Belief
-from .belief.fitting import Settings, Source, solve
-from .data import Dataset, read, read_text
+from .belief.fitting import Settings, Source, read_for, solve
+from .data import read_text
 from .data.files import file_name
 from .errors import ModelError, printable
-from .joint import bind, wanted
+from .joint import bind
 from .notation import parse
 from .show.files import PathLike
-from .show.table import Table, html_block, html_text
+from .show.table import html_block, html_text
 
 if TYPE_CHECKING:
+    from .belief.faking import FakeData
     from .belief.steps import Steps
 
 
@@ -59,7 +60,7 @@ class Model:
     ) -> Belief:
         """The belief before any outcome is seen. `data` gives predictors, labels and sizes."""
         settings = Settings.checked(seed=seed, draws=draws, chains=chains)
-        joint = bind(self.statements, self._read(data, sheet), purpose="prior")
+        joint = bind(self.statements, read_for(self.statements, data, sheet), purpose="prior")
         prior = engines.prior(joint, settings.seed, settings.draws, settings.chains)
         return Belief(self.source, settings, prior, joint.findings)
 
@@ -84,7 +85,7 @@ class Model:
         `checks=False` skips the checks on the model, but never those on the computation.
         """
         settings = Settings.checked(method, seed, draws, chains, points, checks)
-        joint = bind(self.statements, self._read(data, sheet))
+        joint = bind(self.statements, read_for(self.statements, data, sheet))
         solved = solve(joint, settings, progress=progress, threads=threads)
         return Belief(self.source, settings, *solved)
 
@@ -101,7 +102,9 @@ class Model:
         from .belief.steps import Steps
 
         settings = Settings.checked(method, seed, points=points, checks=False)
-        return Steps(self.source, settings, bind(self.statements, self._read(data, sheet)))
+        return Steps(
+            self.source, settings, bind(self.statements, read_for(self.statements, data, sheet))
+        )
 
     def simulate(
         self,
@@ -111,14 +114,16 @@ class Model:
         rows: int | None = None,
         seed: int | None = None,
         sheet: str | int | None = None,
-    ) -> Table:
+    ) -> FakeData:
         """Fake data from known `values` of the unknowns. Those left out come from their priors.
 
         `data` gives the predictors; a model with none can be asked for a number of `rows`.
         """
         from .belief.faking import fake_data
 
-        return fake_data(self.statements, self._read(data, sheet), values, rows, seed)
+        return fake_data(
+            self.statements, read_for(self.statements, data, sheet), values, rows, seed
+        )
 
     def __repr__(self) -> str:
         import textwrap
@@ -127,9 +132,6 @@ class Model:
 
     def _repr_html_(self) -> str:
         return html_block(f"<pre>{html_text(repr(self))}</pre>")
-
-    def _read(self, data: object, sheet: str | int | None) -> Dataset:
-        return read(data, wanted(self.statements), sheet=sheet)
 
 
 def _looks_like_a_path(text: object) -> bool:

@@ -40,7 +40,7 @@ def unpack(path: PathLike) -> tuple[dict[str, Any], dict[str, Array]]:
     """What `pack` wrote. Anything else is refused before it can take much memory."""
     name = os.fspath(path)
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115
+        file = Path(path).expanduser().open("rb")
     except FileNotFoundError:
         raise DataError(name, "there is no such file", "Check the name and the folder.") from None
     except (OSError, ValueError, RuntimeError) as error:

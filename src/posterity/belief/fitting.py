@@ -1,12 +1,16 @@
 """From a bound model to a checked posterior."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import engines
+from ..data import Dataset, read
 from ..engines import Posterior
 from ..findings import Finding
 from ..graph import Array
-from ..joint import Joint
+from ..joint import Joint, wanted
+from ..notation import Statement
+from ..show.table import Table
 from .arguments import chosen_seed, one_of, whole
 from .progress import progress_bar
 
@@ -50,6 +54,13 @@ class Settings(NamedTuple):
             None if points is None else whole("points", points, 2, MAX_POINTS),
             bool(checks),
         )
+
+
+def read_for(statements: Sequence[Statement], data: object, sheet: str | int | None) -> Dataset:
+    """Data, read with the knowledge of what a model wants from them."""
+    if isinstance(data, Table):
+        data = data.columns
+    return read(data, wanted(statements), sheet=sheet)
 
 
 def solve(

@@ -5,9 +5,9 @@ from typing import Any
 
 from ..data import read
 from ..errors import ModelError
-from ..joint import bind, extended, wanted
+from ..joint import bind, extended
 from .belief import Belief
-from .fitting import Settings, solve
+from .fitting import Settings, read_for, solve
 
 
 def update(
@@ -20,7 +20,7 @@ def update(
     """See `Belief.update`."""
     settings = _changed(belief.settings, changes)
     old = belief.posterior.joint
-    new = read(data, wanted(old.statements), sheet=sheet)
+    new = read_for(old.statements, data, sheet)
     if belief.posterior.is_prior:
         # What the prior was given, such as a number of trials, holds unless it is given again.
         kept = [name for name, c in old.dataset.items() if c.single and new.find(name) is None]

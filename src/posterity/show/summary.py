@@ -166,10 +166,6 @@ def weights_table(asked: Asked, *, folded: bool = True) -> Table | None:
         return None
     values, chances = asked.labelled(weighted[0]), weighted[1]
     is_drawn = bool(np.any(asked.marginal.mcse_mean() > 0))
-
-    def shown(column: Array) -> Format:
-        return lambda row: f"{column[row]:.3f}" if is_drawn else probability(column[row])
-
     columns: dict[str, Cells]
     if asked.expr.axes:
         by_value = {f"P({value})": row.ravel() for value, row in zip(values, chances, strict=True)}
@@ -177,8 +173,15 @@ def weights_table(asked: Asked, *, folded: bool = True) -> Table | None:
     else:
         by_value = {"probability": chances}
         columns = {asked.name + " " * (asked.name == "probability"): values, **by_value}
-    formats = {name: shown(column) for name, column in by_value.items()}
+    formats = {name: chance_format(column, is_drawn) for name, column in by_value.items()}
     return Table(columns, formats=formats, max_rows=_MAX_LISTED_VALUES if folded else None)
+
+
+def chance_format(chances: Cells, is_drawn: bool) -> Format:
+    """How to show a column of probabilities. Those counted from draws get three decimals."""
+    if is_drawn:
+        return lambda row: f"{chances[row]:.3f}".replace("nan", "")
+    return lambda row: probability(chances[row])
 
 
 def _kept(length: int, folded: bool) -> Array:

@@ -1,0 +1,201 @@
+"""The average effect of an intervention, on the outcome's own scale."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..data import Column, Dataset
+from ..distributions import Categorical
+from ..engines import Posterior
+from ..errors import DataError, ModelError
+from ..graph import Array, Axis, Expr, Kind, placeholder, scatter, total
+from ..joint import Joint, for_prediction, query
+from ..notation import Index, expressions, names_in, walk
+from ..show.digits import count
+from ..show.estimates import MASS, Asked, records, strict
+from ..show.page import Page
+from ..show.summary import described
+from .arguments import share, words
+from .contrasts import World, contrast
+from .predicting import new_rows
+from .quantity import Quantity
+
+_STEP = 1e-5  # Of the cause's spread, for a slope.
+
+
+class Effect(Quantity):
+    """A `Quantity` for an average effect, with a sentence that says what it is."""
+
+    def __init__(self, asked: Asked, meaning: str) -> None:
+        super().__init__(asked)
+        self.meaning = meaning
+
+    def describe(self, mass: float = MASS, histograms: bool = False) -> Page:
+        """What the effect prints."""
+        tables = described([self.asked], "", share("mass", mass), histograms=histograms)
+        return Page([self.meaning, *tables])
+
+    def record(self, mass: float = MASS) -> dict[str, Any]:
+        """The effect, as `--json` prints it."""
+        found = zip(self.asked.names(), records(self.asked, share("mass", mass)), strict=True)
+        return {"meaning": self.meaning, "effects": strict(dict(found))}
+
+    def _page(self, histograms: bool) -> Page:
+        return self.describe(histograms=histograms)
+
+
+class _Average(NamedTuple):
+    """What is averaged, over which rows, and within which labels."""
+
+    posterior: Posterior
+    rows: Dataset | None
+    outcome: str
+    groups: Column | None
+
+    def world(self, cause: str, value: object, scale: Array | float) -> World:
+        """The model with `cause` set. Each row's outcome is weighed by `scale`."""
+        joint = for_prediction(self.posterior.joint, self.rows, {cause: value})
+        expr, joint = _expected(self.outcome, joint)
+        axis = next((axis for axis in joint.sizes if axis.kind is Kind.ROWS), None)
+        for each in joint.forecasts:
+            if each.name == self.outcome and each.node.axes[:1] and _is_rows(each.node.axes[0]):
+                axis = each.node.axes[0]
+        if axis is None:
+            weight = placeholder("#weight")
+            return World(joint.with_data({weight: np.mean(scale)}), expr, lambda x: x * weight)
+        weight, length = placeholder("#weight", axis), joint.sizes[axis]
+        if self.groups is None:
+            joint = joint.with_data({weight: np.full(length, 1 / length) * scale})
+            return World(joint, expr, lambda x: total(x * weight, axis))
+        codes, levels, _ = self.groups.labels(case_matters=True)
+        if len(codes) != length or codes.min() < 0:
+            message = f"`{self.groups.name}` must have a label on every row of `{self.outcome}`"
+            raise DataError(joint.dataset.source, message)
+        within, index = Axis(Kind.GROUPS, "#by"), placeholder("#by", axis)
+        joint = replace(
+            joint.with_data({weight: scale / np.bincount(codes)[codes], index: codes}),
+            sizes={**joint.sizes, within: len(levels)},
+            labels={**joint.labels, within: levels},
+        )
+        return World(joint, expr, lambda x: scatter(x * weight, within, index))
+
+
+def effect(
+    posterior: Posterior,
+    cause: object,
+    on: object,
+    start: object,
+    end: object,
+    by: object,
+    data: object,
+) -> Effect:
+    """See `Belief.effect`."""
+    cause = words("cause", cause, "dose")
+    if (start is None) != (end is None):
+        raise ModelError(None, "`start` and `end` go together", "Give both, or neither.")
+    rows = new_rows(posterior, data)
+    dataset = posterior.joint.dataset if rows is None else rows
+    outcome = _outcome(posterior.joint, cause, on)
+    groups = None if by is None else _column(dataset, words("by", by, "clinic"))
+    average = _Average(posterior, rows, outcome, groups)
+    if start is None:
+        column = _column(dataset, cause)
+        start, end = _two_values(column, posterior.joint)
+    if start is None:
+        asked = _slope(average, cause, column)
+        meaning = f"Slope of the expected {outcome} with respect to {cause}"
+    else:
+        before, after = (average.world(cause, value, 1.0) for value in (start, end))
+        asked = contrast(posterior, "effect", before, after)
+        meaning = f"Change in the expected {outcome} when {cause} is set to {end}, not {start}"
+    if dataset.tables:
+        over = count(max(dataset.tables.values()), "row")
+        meaning += f", averaged over {f'the rows of each {by}' if by else over}"
+    return Effect(asked, meaning + ".")
+
+
+def _is_rows(axis: Axis) -> bool:
+    return axis.kind is Kind.ROWS
+
+
+def _outcome(joint: Joint, cause: str, on: object) -> str:
+    if on is not None:
+        if words("on", on, "y") == cause:
+            raise ModelError(None, f"`{cause}` cannot be both the cause and the outcome")
+        return str(on)
+    names = [each.name for each in joint.observed or joint.forecasts if each.name != cause]
+    if len(names) != 1:
+        known = ", ".join(f"`{name}`" for name in names) or "no other"
+        message = f"say which outcome `{cause}` acts on: the model has {known}"
+        raise ModelError(None, message, "Give it as `on`.")
+    return names[0]
+
+
+def _column(dataset: Dataset, name: str) -> Column:
+    if (column := dataset.find(name)) is None:
+        raise ModelError(
+            None,
+            f"`{name}` is not among the columns: {', '.join(dataset) or 'there are none'}",
+            "A fit keeps only those that its model uses. Give rows that have it as `data`.",
+        )
+    return column
+
+
+def _expected(outcome: str, joint: Joint) -> tuple[Expr, Joint]:
+    """An outcome's expected value on each row, or else the value of an expression."""
+    for each in joint.forecasts:
+        if each.name == outcome:
+            if isinstance(each.distribution, Categorical):
+                return each.distribution.p, joint
+            if (mean := each.distribution.expectation()) is None:
+                message = f"there is no formula for the expected value of `{outcome}`"
+                raise ModelError(each.span, message, "Give one of its arguments as `on`.")
+            return mean, joint
+    found = query(joint, outcome)
+    return found.expr, found.joint
+
+
+def _two_values(column: Column, joint: Joint) -> tuple[object, object]:
+    """The values of a cause that has just two, since a slope between them would mean nothing."""
+    indices = {
+        name.name
+        for statement in joint.statements
+        for node in walk(*expressions(statement))
+        if isinstance(node, Index)
+        for name in names_in(*node.indices)
+    }
+    if column.kind == "numbers" and column.name not in indices:
+        values = column.numbers()
+        return (0, 1) if np.isin(values[~np.isnan(values)], (0, 1)).all() else (None, None)
+    levels = column.labels(case_matters=True).levels
+    if len(levels) != 2:
+        message = f"`{column.name}` has {count(len(levels), 'label')}, so it has no slope"
+        raise ModelError(None, message, "Give the two to compare as `start` and `end`.")
+    return levels[0], levels[1]
+
+
+def _slope(average: _Average, cause: str, column: Column) -> Asked:
+    values = column.numbers()
+    if np.isnan(values).any():
+        row = int(np.isnan(values).argmax())
+        message = f"`{cause}` is empty here, so there is no slope at this row"
+        raise DataError(column.place(row), message, "Give `start` and `end`.")
+    spread = float(values.std()) or abs(float(values[0])) or 1.0
+    # A positive cause may be under a logarithm, so its steps stay clear of zero.
+    step = _STEP * (
+        np.minimum(spread, values) if values.min() > 0 else np.full_like(values, spread)
+    )
+    if column.single:
+        values, step = values[0], step[0]
+
+    def by_steps_of(size: Array) -> Asked:
+        below, above = (average.world(cause, values + x, 0.5 / size) for x in (-size, size))
+        return contrast(average.posterior, "slope", below, above, smooth=True)
+
+    slope, wider = by_steps_of(step), by_steps_of(4 * step).marginal
+    mean, sd = slope.marginal.mean(), slope.marginal.sd()
+    if not np.all(np.abs(wider.mean() - mean) <= 0.01 * (np.abs(mean) + sd)):
+        message = f"`{average.outcome}` jumps at some values of `{cause}`, so it has no slope there"
+        raise ModelError(None, message, "Give `start` and `end`.")
+    return slope

@@ -1,0 +1,144 @@
+"""Fake data from known values of the unknowns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..data import Column, Dataset, read
+from ..distributions import contains
+from ..engines.question import is_discrete
+from ..errors import ModelError
+from ..graph import Array, Expr, Kind, evaluate, inputs
+from ..joint import Joint, Variable, bind
+from ..notation import Statement
+from ..show.digits import number
+from ..show.estimates import strict
+from ..show.table import Cells, Table
+from ..simulate import simulate
+from .arguments import chosen_seed, named, refusal, whole
+
+MAX_ROWS = 100_000_000
+_MAX_NOTED_VALUES = 12
+
+
+class FakeData(Table):
+    """Predictors and simulated outcomes, ready for `fit`. `truth` has the unknowns' values."""
+
+    def __init__(self, columns: Mapping[str, Cells], truth: dict[str, float], seed: int) -> None:
+        self.truth, self.seed = truth, seed
+        listed = [f"{name} = {number(x)}" for name, x in list(truth.items())[:_MAX_NOTED_VALUES]]
+        more = ", …" * (len(truth) > len(listed))
+        super().__init__(columns, notes=[f"From {', '.join(listed)}{more} (seed {seed})."])
+
+    def record(self) -> dict[str, Any]:
+        """The data and where they came from, as `--json` prints them."""
+        return dict(strict({"data": self.to_dict(), "truth": self.truth, "seed": self.seed}))
+
+
+def fake_data(
+    statements: Sequence[Statement], dataset: Dataset, values: object, rows: object, seed: object
+) -> FakeData:
+    """See `Model.simulate`."""
+    seed = chosen_seed(seed)
+    given = {} if values is None else named("values", values, '{"p": 0.7}')
+    joint = bind(statements, dataset, purpose="prior")
+    if rows is not None:
+        blank = _blank_outcomes(joint, dataset, whole("rows", rows, 1, MAX_ROWS))
+        joint = bind(statements, read([dataset, blank]), purpose="prior")
+    rng = np.random.default_rng(seed)
+    known: dict[Expr, Array] = {}
+    for each in joint.unknowns:  # In order, so that a group effect is drawn given its population.
+        drawn = np.array(simulate(joint, known, (), rng, needed=[each.node])[each.node])
+        known[each.node] = drawn
+        _impose(given, each, joint, known)
+    if given:
+        raise ModelError(
+            None,
+            f"`{next(iter(given))}` is not an unknown of the model",
+            f"Its unknowns are {', '.join(joint.reported) or 'none'}.",
+        )
+    everything = {**joint.data, **simulate(joint, known, (), rng)}
+    truth = {
+        element: float(value)
+        for name, expr in joint.reported.items()
+        for element, value in zip(
+            joint.element_names(name, expr),
+            evaluate(expr, everything, joint.sizes).flat,
+            strict=True,
+        )
+    }
+    return FakeData(_columns(joint, everything), truth, seed)
+
+
+def _blank_outcomes(joint: Joint, dataset: Dataset, rows: int) -> dict[str, Array]:
+    if dataset.tables:
+        raise ModelError(None, "`rows` is for data with no rows of their own", "Leave it out.")
+    return {each.name: np.full(rows, np.nan) for each in joint.forecasts}
+
+
+def _impose(
+    given: dict[str, Any], unknown: Variable, joint: Joint, known: dict[Expr, Array]
+) -> None:
+    """Write over an unknown's drawn elements with those given, and strike them off the list."""
+    node, drawn = unknown.node, known[unknown.node]
+    positions = {node: np.arange(drawn.size).reshape(drawn.shape)}
+    for name, expr in joint.reported.items():
+        if inputs(expr) != [node]:
+            continue
+        places = evaluate(expr, positions, joint.sizes).astype(int).ravel()
+        if isinstance(given.get(name), Mapping):
+            given |= {f"{name}[{label}]": x for label, x in given.pop(name).items()}
+        if name in given:
+            drawn.flat[places] = _numbers(name, given.pop(name), unknown, len(places))
+        for element, place in zip(joint.element_names(name, expr), places, strict=True):
+            if element in given:
+                drawn.flat[place] = _numbers(element, given.pop(element), unknown, 1)[0]
+    possible = contains(unknown.distribution.support(), node)
+    if not evaluate(possible, {**joint.data, **known}, joint.sizes).all():
+        message = f"the value given for `{unknown.name}` is one that its prior rules out"
+        raise ModelError(unknown.span, message)
+
+
+def _numbers(name: str, value: object, unknown: Variable, size: int) -> Array:
+    if isinstance(value, str) and value in unknown.levels:
+        value = unknown.levels.index(value) + 1
+    try:
+        numbers = np.broadcast_to(np.ravel(np.asarray(value, float)), size)
+        if np.isfinite(numbers).all():
+            return numbers
+    except (TypeError, ValueError):
+        pass
+    raise refusal(name, "a number" + f", or a list of {size}" * (size > 1), value)
+
+
+def _columns(joint: Joint, values: Mapping[Expr, Array]) -> dict[str, Cells]:
+    if len(joint.dataset.tables) > 1:
+        raise ModelError(None, "fake data are made for one table, but these data have several")
+    rows = max(joint.dataset.tables.values(), default=1)
+    columns = {name: _cells(column, rows) for name, column in joint.dataset.items()}
+    for each in joint.forecasts:
+        drawn = values[each.node]
+        if each.node.axes[:1] and each.node.axes[0].kind is Kind.ROWS:
+            drawn = drawn.reshape(rows, -1)
+        else:
+            drawn = np.tile(drawn.ravel(), (rows, 1))
+        if is_discrete(each):
+            drawn = (
+                np.array(each.levels)[drawn.astype(int) - 1] if each.levels else drawn.astype(int)
+            )
+        names = each.parts or [each.name]
+        if len(names) != drawn.shape[1]:
+            names = [f"{each.name}{k}" for k in range(1, drawn.shape[1] + 1)]
+        columns |= dict(zip(names, drawn.T, strict=True))
+    return columns
+
+
+def _cells(column: Column, rows: int) -> Cells:
+    """A predictor as it was written, so that a label such as `007` stays what it is."""
+    texts = [column.text(row) for row in range(len(column))] * (rows if column.single else 1)
+    if column.kind != "numbers" or any(text[:1] == "0" and text[1:2].isdigit() for text in texts):
+        return texts
+    numbers = np.resize(column.numbers(), (rows, *column.shape[1:]))
+    is_whole = (numbers == np.round(numbers)).all() and np.abs(numbers).max() < 2**53
+    return numbers.astype(int) if is_whole else numbers
