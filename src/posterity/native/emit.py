@@ -102,7 +102,7 @@ class _Writer:
         axis = span(node)[0]
         if node.op is Op.SCATTER:
             crowded = self.size(axis) >= 8 * self.size(node.detail)
-            return Scatter(node, self.top, self.width, self.width if crowded else 1)
+            return Scatter(node, self.top, self.width, 4 if crowded else 1)
         if node.op is Op.LOG_PRODUCT and not node.axes:
             return LogProduct(node, self.top, self.widths[axis])
         return Total(node, self.top, self.width)

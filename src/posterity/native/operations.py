@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ..graph import Op
+from ..graph import Expr, Op
 from .builder import FLOAT, Function, Value
-from .functions import FUNCTIONS
+from .functions import FUNCTIONS, exp_non_positive, log1p_unit
 
 
 def larger(a: Value, b: Value) -> Value:
@@ -32,16 +32,33 @@ _SIMPLE: dict[Op, Callable[..., Value]] = {
 }
 
 
+def compute(node: Expr, args: list[Value], hot: bool) -> Value:
+    """An elementwise node, by a shorter function where its argument's range allows."""
+    if _is_decay(node):
+        return _special(exp_non_positive, args[0], hot)
+    if node.op is Op.LOG1P and _is_decay(node.args[0]):
+        return _special(log1p_unit, args[0], hot)
+    return operate(node.op, *args, hot=hot and node.op in (Op.EXP, Op.LOG, Op.LOG1P, Op.EXPM1))
+
+
+def _is_decay(node: Expr) -> bool:
+    match node:
+        case Expr(Op.EXP, [Expr(Op.NEG, [Expr(Op.ABS)])]):
+            return True
+    return False
+
+
 def operate(op: Op, *args: Value, hot: bool = False) -> Value:
+    return _SIMPLE[op](*args) if op in _SIMPLE else _special(FUNCTIONS[op], args[0], hot)
+
+
+def _special(write: Callable[[Value], Value], x: Value, hot: bool) -> Value:
     """Long functions are written out only where `hot`; a call compiles much faster."""
-    if op in _SIMPLE:
-        return _SIMPLE[op](*args)
-    (x,) = args
-    if hot and op in (Op.EXP, Op.LOG, Op.LOG1P, Op.EXPM1):
-        return FUNCTIONS[op](x)
-    name = f"posterity_{op.name.lower()}_{x.width}"
+    if hot:
+        return write(x)
+    name = f"posterity_{write.__name__}_{x.width}"
     if name not in x.code.module.functions:
         function = Function(x.code.module, name, x.type, (FLOAT, x.width))
         function.linkage = "internal"
-        function.give(FUNCTIONS[op](function.args[0]))
+        function.give(write(function.args[0]))
     return x.code.call(name, [x], FLOAT, x.width)

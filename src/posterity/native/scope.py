@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from ..graph import Axes, Axis, Expr, Op, ordered
 from .builder import FLOAT, INDEX, INT, Cell, Function, Value
 from .frame import Buffer, Frame
-from .operations import larger, operate
+from .operations import compute, larger, operate
 from .schedule import REDUCTIONS, span
 
 
@@ -98,7 +98,7 @@ class Scope:
             for i, arg in enumerate(args[1:], 1):
                 chosen = self.positions(node.detail).equals(i).choose(arg, chosen)
             return chosen
-        return operate(node.op, *args, hot=self.hot)
+        return compute(node, args, self.hot)
 
     def positions(self, axis: Axis) -> Value:
         return self.at[axis] + self.code.lanes(self.width) if axis == self.lead else self.at[axis]
