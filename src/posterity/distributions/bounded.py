@@ -87,9 +87,9 @@ class BetaByMean(Beta):
         return "Beta"
 
     @property
-    def a(self) -> Expr:  # type: ignore[override]
+    def a(self) -> Expr:  # type: ignore[misc, override]
         return self.mean * self.size
 
     @property
-    def b(self) -> Expr:  # type: ignore[override]
+    def b(self) -> Expr:  # type: ignore[misc, override]
         return (1 - self.mean) * self.size

@@ -81,7 +81,7 @@ class Candidates(Listed):
 
     values: Expr = parameter(Domain.VECTOR)
     weights: Expr = parameter(Domain.WEIGHTS, default=ONE)
-    axis: Axis = setting()
+    axis: Axis = setting()  # type: ignore[misc]
 
     def table(self) -> tuple[Expr, Expr, Axis]:
         # On an axis of their own, since `x` itself may run over all the candidates.

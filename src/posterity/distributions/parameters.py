@@ -48,11 +48,11 @@ class Domain(Enum):
             case Domain.NON_NEGATIVE:
                 return finite & (x >= 0)
             case Domain.UNIT:
-                return (x >= 0) & (x <= 1)
+                return finite & (x >= 0) & (x <= 1)
             case Domain.OPEN_UNIT:
-                return (x > 0) & (x < 1)
+                return finite & (x > 0) & (x < 1)
             case Domain.COUNT:
-                return finite & (x >= 0) & (x == np.floor(x))
+                return np.asarray(finite & (x >= 0) & (x == np.floor(x)))
             case Domain.FLAG:
                 return np.isin(x, (0, 1))
             case Domain.BOUND:

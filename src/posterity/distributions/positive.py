@@ -41,7 +41,7 @@ class Half(Positive):
         return self.whole().variance() - square(self.expectation())
 
     def cdf(self, at: At, x: Array | float) -> Array:
-        return 1 - 2 * self.whole().cdf(at, -np.maximum(x, 0))
+        return np.asarray(1 - 2 * self.whole().cdf(at, -np.maximum(x, 0)))
 
     def quantile(self, at: At, q: Array | float) -> Array:
         return abs(self.whole().quantile(at, (1 - q) / 2))
