@@ -12,7 +12,7 @@ from .joint import Joint, Purpose, Role
 from .outcomes import bind_outcome
 from .outline import Outline, is_call
 from .predictors import pending_lags
-from .roles import assign, is_derived, sources
+from .roles import assign
 from .scope import Scope
 from .unknowns import bind_unknown
 
@@ -73,7 +73,7 @@ def data_read(scope: Scope, *others: Expr) -> dict[Expr, Any]:
 
 def _reported(scope: Scope) -> dict[str, Expr]:
     unknowns = {each.name: each for each in scope.variables if each.role is Role.UNKNOWN}
-    reported = {}
+    reported: dict[str, Expr] = {}
     for name, declaration in scope.outline.declarations.items():
         if name in unknowns:
             parts = {part: scope.meanings[part] for part in declaration.parts}
@@ -86,17 +86,8 @@ def extended(joint: Joint, new: Dataset) -> Dataset:
     scope: Scope = joint.scope
     outline = scope.outline
 
-    def columns(names: Sequence[str]) -> set[str]:
-        found = (scope.roles.columns.get(name) for name in names)
-        return {column.name for column in found if column is not None}
-
-    outcomes = {}
+    outcomes: dict[str, tuple[str, ...]] = {}
     for variable in joint.observed:
-        declaration = outline.declarations[variable.name]
-        own = [name.name for name in sources(declaration, outline)]
-        observed = columns(own if is_derived(declaration, outline) else declaration.keys)
-        read = inputs(*variable.distribution.expressions())
-        uses = columns(list(outline.reads(declaration))) | observed
-        uses |= {scope.sources[node].name for node in read if node in scope.sources}
-        outcomes |= dict.fromkeys(observed, uses)
+        read = scope.column_names(outline.reads(outline.declarations[variable.name]))
+        outcomes |= dict.fromkeys(variable.columns, (*read, *variable.columns))
     return joint.dataset.append(new, outcomes)

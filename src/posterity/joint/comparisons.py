@@ -37,7 +37,7 @@ def _against(scope: Scope, node: Binary, other: Node, text: Text) -> list[Expr]:
             raise _never(text, other, levels)
         place = levels.index(label) + 1 if label in levels else 0
         return [value, scope.store(tagged(other.name, f"place of {label}"), (), place)]
-    value = scope.value(other)
+    value = scope.places(other)
     if value not in scope.levels:
         message = f"`{written(other)}` is a number, so it cannot be compared with text"
         raise ModelError(node.span, message, "Compare it with a number: yes is 1, and no is 0.")

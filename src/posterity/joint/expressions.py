@@ -32,7 +32,7 @@ from ..notation import (
     written,
 )
 from .comparisons import label_places
-from .factors import as_number
+from .factors import as_number, as_written
 from .functions import called
 from .indexing import indexed
 from .outline import is_call, key_of
@@ -40,6 +40,8 @@ from .predictors import row_numbers
 from .roles import undefined
 from .scope import Scope, along
 from .vectors import elements, lined_up, listed
+
+MAX_DEPTH = 80  # Well within Python's stack. A plain chain of definitions does not count.
 
 _INVERSE_LINKS: dict[str | None, Callable[[Expr], Expr]] = {
     None: lambda x: x,
@@ -68,7 +70,24 @@ _OPERATORS: dict[str, Callable[[Expr, Expr], Expr]] = {
 class Translator(Scope):
     """A scope that knows the whole notation."""
 
+    _depth = 0
+
     def value(self, node: Node) -> Expr:
+        return as_written(self, self.places(node))
+
+    def places(self, node: Node) -> Expr:
+        if self._depth >= MAX_DEPTH:
+            message = (
+                f"with the definitions that it reads, this is nested more than {MAX_DEPTH} deep"
+            )
+            raise ModelError(node.span, message, "Work some of it out in the data.")
+        self._depth += 1
+        try:
+            return self._translated(node)
+        finally:
+            self._depth -= 1
+
+    def _translated(self, node: Node) -> Expr:
         if self.is_drawn(key := key_of(node)):
             return self._drawn(key or "", node)
         match node:
@@ -131,8 +150,8 @@ class Translator(Scope):
         name = definition.name
         if is_call(definition.value, "levels"):
             return as_number(self, name)
-        if self.forecast and name.name in self.forecast.do:
-            column = self.forecast.do[name.name]
+        if self.prediction and name.name in self.prediction.do:
+            column = self.prediction.do[name.name]
             axes = self.rows(column)
             return self.store(name.name, axes, column.numbers().reshape(self.shape(axes)), column)
         return _INVERSE_LINKS[definition.link](self.value(definition.value))

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..data import Column, Labels
 from ..data.column import natural_order, quoted
-from ..distributions.support import Finite, Integers
+from ..distributions import Finite, Integers, contains
 from ..errors import DataError, ModelError
-from ..graph import Axis, Expr, Kind, equal, gather, inputs, position, total
+from ..graph import Axis, Expr, Kind, equal, gather, inputs, position, stack, total
 from ..notation import Call, Name, Node, Number, Text, Unary, Vector, quote, written
 from .outline import is_call
 from .roles import undefined
@@ -60,6 +60,16 @@ def as_number(scope: Scope, name: Name, *, na_is_empty: bool = False) -> Expr:
     return expr
 
 
+def as_written(scope: Scope, value: Expr) -> Expr:
+    """Labels that are numbers, as in `levels(y, [0, 5, 10])`, as those numbers, not as places."""
+    levels = scope.levels.get(value, ())
+    numbers = list(map(float, levels)) if are_numerals(levels) else []
+    if numbers == list(range(1, len(numbers) + 1)):
+        return value
+    axis = Axis(Kind.ELEMENTS, tagged("", "labels"), len(levels))
+    return gather(stack(numbers, axis), axis, value - 1)
+
+
 def relabelled(scope: Scope, places: Expr, labels: tuple[str, ...], node: Node) -> Expr:
     """Places in one list of labels, as places in another."""
     own = scope.levels.get(places)
@@ -108,6 +118,10 @@ def labels_in(vector: Vector) -> tuple[str, ...]:
             raise ModelError(item.span, f"the label {quoted(label)} is listed twice")
         labels[label] = None
     return tuple(labels)
+
+
+def are_numerals(labels: Iterable[str]) -> bool:
+    return all(label.lstrip("-").replace(".", "", 1).isdecimal() for label in labels)
 
 
 def unordered(name: Name) -> ModelError:
@@ -214,21 +228,27 @@ def _of_definition(scope: Scope, name: Name) -> Factor:
 
 def _of_variable(scope: Scope, name: Name) -> Factor:
     """Every value that a variable can take, so that its simulated values can index too."""
-    expr = scope.value(name)
-    declared = scope.outline.declared[name.name].name
-    variable = next((each for each in scope.variables if each.name == declared), None)
+    expr = scope.places(name)
     if expr in scope.levels:
         return Factor(scope.levels[expr], {name.name: expr - 1}, stated=True)
-    match variable and variable.distribution.support():
+    fitted = scope.prediction.fitted.variables if scope.prediction else ()
+    variable = next((each for each in (*scope.variables, *fitted) if each.name == name.name), None)
+    if variable is None or not all(axis.kind is Kind.ROWS for axis in expr.axes):
+        raise _no_index(name)
+    match support := variable.distribution.support():
         case Integers(lower, upper) if upper is not None and not inputs(lower, upper):
             low, high = (float(scope.array(bound)) for bound in (lower, upper))
-            if high - low < MAX_STATES:
-                levels = tuple(map(numeral, np.arange(low, high + 1)))
-                return Factor(levels, {name.name: expr - low})
-        case Finite(values, axis) if not inputs(values):
-            codes = total(equal(expr, values) * position(axis), axis)
-            return Factor(tuple(map(numeral, scope.array(values))), {name.name: codes})
-    raise _no_index(name)
+            if not high - low < MAX_STATES:
+                raise _no_index(name)
+            values, codes = np.arange(low, high + 1), expr - low
+        case Finite(listed, axis) if not inputs(listed):
+            values, codes = scope.array(listed), total(equal(expr, listed) * position(axis), axis)
+        case _:
+            raise _no_index(name)
+    levels = tuple(map(numeral, values))
+    if scope.is_data(expr) and not scope.array(contains(support, expr)).all():
+        raise DataError(None, f"`{name.name}` is an index, so it must be one of {listing(levels)}")
+    return Factor(levels, {name.name: codes})
 
 
 def _no_index(name: Name) -> ModelError:

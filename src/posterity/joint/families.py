@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..distributions import SPELLINGS, Distribution, Domain, Spelling, Transformed
+from ..distributions import SPELLINGS, Censored, Distribution, Domain, Spelling, Transformed
 from ..errors import ModelError
 from ..graph import Axis, Expr, Kind, inputs, placeholder, stack
 from ..notation import Call, Node, Text, Vector, written
@@ -50,6 +50,30 @@ def build(scope: Scope, declaration: Declaration, *, is_prior: bool) -> Built:
     arguments = builder.arguments
     check_plates(scope, [each.expr for each in arguments], [each.node for each in arguments])
     return Built(distribution, arguments, tuple(builder.constants), builder.levels)
+
+
+def check_family(scope: Scope, declaration: Declaration, distribution: Distribution) -> None:
+    """Refuse a distribution that does not suit the left side, or the kind of its arguments."""
+    if declaration.parts and not distribution.event_axes():
+        raise ModelError(
+            declaration.span,
+            f"names in a bracket are drawn together, but `{distribution.name}` draws one number",
+            f"To give each the same distribution, write `{', '.join(declaration.parts)} ~ ...`.",
+        )
+    for each in distribution.walk():
+        if each.fixed_arguments and not all(map(scope.is_data, each.expressions())):
+            raise ModelError(
+                declaration.statement.distribution.span,
+                f"`{each.name}` can read only `{declaration.name}` itself and fixed numbers",
+                "Use a named distribution where the shape depends on other unknowns.",
+            )
+
+
+def uncensored(distribution: Distribution) -> Distribution:
+    """The distribution of the true value, which is what a prediction is about."""
+    if isinstance(distribution, Transformed):
+        return distribution.replace(base=uncensored(distribution.base))
+    return distribution.base if isinstance(distribution, Censored) else distribution
 
 
 def check_spelling(call: Call) -> None:
@@ -121,6 +145,9 @@ class Builder:
         with self._own_name_free():
             function = self.scope.value(target)
         self._require_number(function, target)
+        if {each.node for each in self.scope.unknowns} & set(inputs(function)):
+            message = "a function on the left side cannot read other unknowns"
+            raise ModelError(target.span, message, "Move them to the right side.")
         self.arguments.append(Argument(base.name, "x", Domain.SHAPE, function, target))
         built = Transformed(base, function, self.own)
         if fault := built.fault():
@@ -170,12 +197,16 @@ class Builder:
             raise out_of_place(self.scope, node, axis, None)
 
     def _or_no_end(self, value: Expr) -> Expr:
-        """An empty cell of `until` says that the row is not an interval."""
-        scope = self.scope
-        if not (scope.is_data(value) and scope.blanks_in(value)):
+        """An empty cell of `until` says that the row is no interval: it ends where it starts."""
+        scope, name = self.scope, self.declaration.name
+        if not (scope.is_data(value) and scope.blanks_in(value) and name in scope.roles.outcomes):
             return value
-        cells = np.nan_to_num(scope.cells(value), nan=-np.finfo(float).max)
-        return scope.store(tagged(self.declaration.name, "until"), value.axes, cells)
+        start = scope.observed_value(self.declaration.target)
+        if start.axes != value.axes or not scope.is_data(start):
+            return value
+        cells = scope.cells(value)
+        cells = np.where(np.isnan(cells), scope.array(start), cells)
+        return scope.store(tagged(name, "until"), value.axes, cells)
 
     def _candidates(self, node: Node) -> Expr:
         """Numbers, labels (which count from 1), or the distinct values in a column."""

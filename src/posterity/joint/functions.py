@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
 from .. import graph
 from ..distributions import SPELLINGS
 from ..errors import DataError, ModelError
-from ..graph import Array, Axis, Expr, Kind, without
-from ..notation import Call, Node, fingerprint, written
+from ..graph import Axis, Expr, Kind, without
+from ..notation import Call, Node, Vector, fingerprint, written
 from .arguments import matched, positional
 from .predictors import columns, lag, spline
 from .scope import Scope, along
@@ -74,9 +75,13 @@ def _extreme(name: str, scope: Scope, call: Call) -> Expr:
         values = lined_up(scope, [scope.value(arg) for arg in call.args], call.args)
         return reduce(graph.minimum if name == "min" else graph.maximum, values)
     (node,) = positional(call, "x")
-    if elements(scope.value(node)):
-        return _along_last(_OF_UNKNOWNS[name], scope, call)
+    if axis := elements(value := _summarised(scope, node)):
+        return _OF_UNKNOWNS[name](value, axis)
     return _statistic(name, scope, call)
+
+
+def _summarised(scope: Scope, node: Node) -> Expr:
+    return scope.value(node) if isinstance(node, Vector) else scope.observed_value(node)
 
 
 def _mean(x: Expr, axis: Axis) -> Expr:
@@ -89,7 +94,7 @@ def _sd(x: Expr, axis: Axis) -> Expr:
 
 
 _OF_UNKNOWNS = {"mean": _mean, "sd": _sd, "min": graph.smallest, "max": graph.largest}
-_OF_COLUMNS: dict[str, Callable[..., Array]] = {
+_OF_COLUMNS: dict[str, Callable[..., Any]] = {
     "mean": np.nanmean,
     "sd": partial(np.nanstd, ddof=1),
     "min": np.nanmin,
@@ -100,9 +105,10 @@ _OF_COLUMNS: dict[str, Callable[..., Array]] = {
 def _statistic(name: str, scope: Scope, call: Call) -> Expr:
     """A statistic of a column is frozen at the first fit. One of unknowns is part of the graph."""
     (node,) = positional(call, "x")
-    value, key = scope.observed_value(node), f"{name} {fingerprint(node)}"
+    value, key = _summarised(scope, node), f"{name} {fingerprint(node)}"
     rows = along(Kind.ROWS, value.axes)
-    if not (scope.is_data(value) and (rows or key in scope.frozen)):
+    is_column = scope.is_data(value) and not isinstance(node, Vector)
+    if not (is_column and (rows or key in scope.frozen)):
         return _OF_UNKNOWNS[name](value, _last_axis(scope, value, call))
 
     def compute() -> object:

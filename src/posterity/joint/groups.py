@@ -104,7 +104,7 @@ def onto_groups(scope: Scope, expr: Expr, axis: Axis, span: Span, *, known: bool
         )
     group = np.nan_to_num(scope.cells(leading[0]), nan=-1).astype(int)
     group = np.broadcast_to(group, scope.shape(rows))
-    fitted = scope.forecast.fitted if scope.forecast else None
+    fitted = scope.prediction.fitted if scope.prediction else None
     old = fitted.sizes.get(axis, 0) if fitted else 0
     if known:
         group = np.where(group < old, -1, group)

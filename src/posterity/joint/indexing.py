@@ -19,7 +19,7 @@ from .wording import counted, listing, nearest, numeral
 
 def indexed(scope: Scope, node: Index) -> Expr:
     """The value of an expression with indices. Those of groups come before those of vectors."""
-    value = scope.value(node.target)
+    value = scope.places(node.target)
     levels = scope.levels.get(value)
     indices = [each for each in node.indices if not _spans(scope, each, value)]
     if indices and (axes := along(Kind.GROUPS, value.axes)):
@@ -91,7 +91,7 @@ def _by_element(
     elif isinstance(index, Name) and scope.is_text(index):
         raise unordered(index)
     else:
-        place = scope.value(index)
+        place = scope.places(index)
     if labels and place in scope.levels:
         place = relabelled(scope, place, labels, index)
     check_plates(scope, [value, place], [node.target, index])

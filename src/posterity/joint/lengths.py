@@ -6,7 +6,7 @@ from ..distributions import correlation_axis
 from ..errors import DataError, ModelError
 from ..graph import Axis, Expr, Kind
 from ..notation import Call, Name, Node, Vector, walk
-from .factors import as_number, factor
+from .factors import are_numerals, as_number, factor
 from .indexing import vector_axis
 from .outline import Declaration, is_call
 from .scope import Scope
@@ -30,7 +30,7 @@ def observed_value(scope: Scope, declaration: Declaration) -> Expr:
         is_labelled = uses(declaration, *CATEGORICAL, "Candidates")
         if is_labelled and isinstance(subject, Name) and _holds_labels(scope, subject):
             return as_number(scope, subject, na_is_empty=True)
-        return scope.value(subject)
+        return scope.places(subject)
 
 
 def _holds_labels(scope: Scope, name: Name) -> bool:
@@ -43,9 +43,7 @@ def has_stated_order(scope: Scope, declaration: Declaration) -> bool:
     assert isinstance(subject, Name)
     with scope.holding(scope.roles.outcomes):
         found = factor(scope, subject, na_is_empty=True)
-    return found.stated or all(
-        label.lstrip("-").replace(".", "").isdigit() for label in found.levels
-    )
+    return found.stated or are_numerals(found.levels)
 
 
 def own_axis(scope: Scope, declaration: Declaration) -> Axis | None:
@@ -120,7 +118,7 @@ def _categories(scope: Scope, outcome: Declaration, stated: int = 0) -> tuple[in
     levels = scope.levels.get(value, ())
     cells = np.nan_to_num(scope.cells(value))
     key = f"categories {outcome.name}"
-    seen = 0 if scope.forecast else len(levels) or int(min(cells.max(), 1e18))
+    seen = 0 if scope.prediction else len(levels) or int(min(cells.max(), 1e18))
     size = scope.frozen[key] = max(seen, scope.frozen.get(key, 0))
     if size > MAX_CATEGORIES:
         place = scope.place(value.axes, int(np.argmax(cells))) or scope.dataset.source

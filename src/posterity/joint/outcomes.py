@@ -15,7 +15,6 @@ from ..graph import (
     Expr,
     Kind,
     gather,
-    inputs,
     placeholder,
     spread,
     stack,
@@ -24,13 +23,13 @@ from ..graph import (
 )
 from ..notation import Name, names_in
 from .factors import relabelled, unordered
-from .families import Built, build
+from .families import Built, build, check_family, uncensored
 from .groups import onto_one
 from .joint import Role, Variable
 from .lengths import CATEGORICAL, has_stated_order, observed_value, uses
 from .outline import Declaration
 from .scope import Blank, Scope, along, tagged
-from .unknowns import give_meaning, require_vector_if_bracket
+from .unknowns import give_meaning
 from .validation import (
     Mask,
     check_arguments,
@@ -45,13 +44,15 @@ from .wording import counted
 
 def bind_outcome(scope: Scope, declaration: Declaration) -> None:
     """Add an outcome to the scope, and an unknown for its empty cells if others read it."""
-    if scope.forecast and declaration.name in scope.forecast.fixed:
+    if scope.prediction and declaration.name in scope.prediction.fixed:
         return _fix(scope, declaration)
     name, span = declaration.name, declaration.span
     reads_itself = not scope.outline.reads(declaration).keys().isdisjoint(declaration.keys)
     with scope.holding([name] * reads_itself):
         built = build(scope, declaration, is_prior=False)
-    require_vector_if_bracket(declaration, built.distribution)
+    check_family(scope, declaration, built.distribution)
+    if scope.purpose != "fit":
+        built = built._replace(distribution=uncensored(built.distribution))
     observed, levels = _observed(scope, declaration, built)
     distribution, rows = _on_shared_rows(scope, declaration, built, observed)
 
@@ -77,7 +78,7 @@ def bind_outcome(scope: Scope, declaration: Declaration) -> None:
     elif seen is not ONE:
         scope.data[node] = spread(scope.cells(observed), observed.axes, node.axes, scope.sizes)
     role = Role.OBSERVED if is_fit else Role.FORECAST
-    columns = _columns(scope, observed)
+    columns = tuple(scope.column_names(scope.outline.sources(declaration)))
     variable = Variable(
         name, role, node, distribution, span, seen, levels, (), columns, declaration.parts
     )
@@ -98,8 +99,8 @@ def bind_outcome(scope: Scope, declaration: Declaration) -> None:
 
 def _fix(scope: Scope, declaration: Declaration) -> None:
     """Make an outcome mean its column, which a prediction sets or takes as given."""
-    assert scope.forecast is not None
-    fitted = scope.forecast.fitted.variables
+    assert scope.prediction is not None
+    fitted = scope.prediction.fitted.variables
     levels = next((each.levels for each in fitted if each.name == declaration.name), ())
     if declaration.parts:
         for part in names_in(declaration.subject):
@@ -199,7 +200,7 @@ def _rows_that_count(
     pastless = _any(scope, [blank for blank in lacking if blank.column is None], rows)
     needed = ~pastless & ~empty
     if scope.purpose != "fit":
-        is_new = empty.all() or bool(scope.forecast and not scope.forecast.same_rows)
+        is_new = empty.all() or bool(scope.prediction and not scope.prediction.same_rows)
         needed = ~pastless if is_new else needed
     for blank in lacking:
         if blank.column is not None and (needed & _any(scope, [blank], rows)).any():
@@ -225,25 +226,20 @@ def _with_fillers(
     return values if values.flags.c_contiguous else values.copy()
 
 
-def _columns(scope: Scope, observed: Expr) -> tuple[str, ...]:
-    found = (scope.sources.get(node) for node in inputs(observed))
-    return tuple(dict.fromkeys(column.name for column in found if column is not None))
-
-
 def _as_predictor(
     scope: Scope, outcome: Variable, observed: Expr, missing: list[Blank], lacking: list[Blank]
 ) -> tuple[Expr, Array]:
     """What other statements read for an outcome, and the empty rows that are not imputed."""
-    node, rows, forecast = outcome.node, outcome.plate, scope.forecast
+    node, rows, prediction = outcome.node, outcome.plate, scope.prediction
     empty, unusable = _any(scope, missing, rows), _any(scope, lacking, rows)
     stuck = empty & unusable if rows == node.axes else empty
     blanks = [blank._replace(axes=rows, where=stuck) for blank in missing[:1] if stuck.any()]
-    is_simulated = scope.purpose == "prior" or (forecast and outcome.name in forecast.changed)
-    if is_simulated or (forecast and empty.all()):
+    is_simulated = scope.purpose == "prior" or (prediction and outcome.name in prediction.changed)
+    if is_simulated or (prediction and empty.all()):
         scope.blanks[node] = blanks if outcome.seen is not ONE else []
         return node, empty
-    value = observed if forecast else node
-    if empty.any() and forecast and not forecast.same_rows:
+    value = observed if prediction else node
+    if empty.any() and prediction and not prediction.same_rows:
         value = where(scope.store(tagged(outcome.name, "empty"), rows, empty), node, value)
         blanks = []
     elif (empty & ~stuck).any():
@@ -258,11 +254,14 @@ def _imputed(scope: Scope, outcome: Variable, where: Array) -> Expr:
     name, rows, law = outcome.name, outcome.plate, outcome.distribution
     if not rows:
         raise DataError(scope.dataset.source, f"`{name}` is empty", "Give it a value.")
+    if any(each.outcomes_only for each in uncensored(law).walk()):
+        message = f"the empty cells of `{name}` cannot be imputed from `{law.name}`"
+        raise ModelError(outcome.span, message, "Fill them in, or remove their rows.")
     places = np.flatnonzero(where)
     axis = Axis(Kind.GROUPS, f"empty {name}")
     scope.sizes[axis], scope.labels[axis] = len(places), tuple(map(str, places + 1))
     source = scope.store(tagged(name, "empty rows"), (axis,), places)
-    law = law.map(lambda expr: gather(expr, rows[0], source))
+    law = uncensored(law).map(lambda expr: gather(expr, rows[0], source))
     node = placeholder(tagged(name, "imputed"), axis)
     unknown = Variable(name, Role.UNKNOWN, node, law, outcome.span, levels=outcome.levels)
     scope.variables.append(unknown)

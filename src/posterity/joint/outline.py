@@ -28,9 +28,6 @@ from ..notation import (
     written,
 )
 
-# These read an outcome's column as it was observed, so they draw no arrow from it.
-_OF_OBSERVED_COLUMNS = ("lag", "mean", "sd")
-
 
 class Declaration(NamedTuple):
     """One target before `~`."""
@@ -66,19 +63,30 @@ class Declaration(NamedTuple):
 def wanted(statements: Iterable[Statement]) -> Wanted:
     """What a model may ask of its data."""
     nodes = list(walk(*(node for each in statements for node in expressions(each))))
-    patterns = [
-        arg.value
-        for node in nodes
-        if isinstance(node, Call) and is_call(node, "columns")
-        for arg in node.args
-        if isinstance(arg, Text)
-    ]
+    patterns = [text.value for node in nodes for text in _patterns(node)]
     names = dict.fromkeys(node.name for node in nodes if isinstance(node, Name))
     return Wanted(tuple(names), patterns, any(is_call(node, "lag") for node in nodes))
 
 
 def is_call(node: Node, *functions: str) -> bool:
     return isinstance(node, Call) and node.function.name in functions
+
+
+def reads_observed(node: Node) -> bool:
+    """Whether a call reads outcomes as their observed columns, and so draws no arrow from them."""
+    if is_call(node, "mean", "sd", "min", "max"):
+        return len(children(node)) == 1 and not isinstance(children(node)[0], Vector)
+    return is_call(node, "lag")
+
+
+def pattern_key(pattern: str) -> str:
+    """What stands for the columns that match a pattern, among the names that a statement reads."""
+    return f"`columns {pattern}"
+
+
+def _patterns(node: Node) -> list[Text]:
+    args = children(node) if is_call(node, "columns") else ()
+    return [arg for arg in args if isinstance(arg, Text)]
 
 
 def is_condition(node: Node) -> bool:
@@ -134,7 +142,8 @@ class Outline:
                     entered.add((node.name, passive))
                     stack.append((self.definitions[node.name].value, passive))
             else:
-                passive = passive or is_call(node, *_OF_OBSERVED_COLUMNS)
+                passive = passive or reads_observed(node)
+                found |= {pattern_key(text.value): text for text in _patterns(node)}
                 stack.extend((child, passive) for child in reversed(children(node)))
         return found
 
@@ -143,6 +152,19 @@ class Outline:
         around = [name for name in names_in(declaration.target) if name is not declaration.subject]
         roots = around if declaration.is_transformed else declaration.indices
         return self.reach(declaration.statement.distribution, *roots, outcomes=outcomes)
+
+    def is_derived(self, declaration: Declaration) -> bool:
+        """Whether it observes something worked out from columns: a condition or a defined name."""
+        defined = any(key in self.definitions for key in declaration.keys)
+        return defined or is_condition(declaration.subject)
+
+    def sources(self, declaration: Declaration) -> list[str]:
+        """The names, and patterns, of the columns that an outcome observes."""
+        if not self.is_derived(declaration):
+            return list(declaration.keys)
+        definitions = (self.definitions.get(key) for key in declaration.keys)
+        roots = [each.value for each in definitions if each] or children(declaration.subject)
+        return [key for key in self.reach(*roots) if self.is_column(key)]
 
     def parents(self, declaration: Declaration, outcomes: Collection[str] = ()) -> list[str]:
         """The other declarations that one reads."""
@@ -165,7 +187,7 @@ class Outline:
             while stack:
                 node = stack.pop()
                 if not isinstance(node, Name):
-                    stack += () if is_call(node, *_OF_OBSERVED_COLUMNS) else children(node)
+                    stack += () if reads_observed(node) else children(node)
                 elif not self.is_column(node.name) and node.name not in found:
                     found.add(node.name)
                     pending += [node.name] * (node.name not in self.declared)

@@ -1,6 +1,6 @@
 """A fitted model bound again, to the rows and the interventions of a prediction."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,7 @@ from .binder import complete
 from .expressions import Translator
 from .joint import Joint
 from .outline import closure, is_call
-from .roles import is_derived, sources
-from .scope import Forecast, Scope
+from .scope import Prediction, Scope
 from .wording import counted, listing, nearest
 
 
@@ -48,8 +47,8 @@ def for_prediction(
         findings=(),
     )
     fixed, changed = _effects(fitted, settings)
-    forecast = Forecast(joint, same_rows, settings, changed, fixed | left_out)
-    return complete(Translator(fitted.outline, roles, rows, joint.frozen, "predict", forecast))
+    prediction = Prediction(joint, same_rows, settings, changed, fixed | left_out)
+    return complete(Translator(fitted.outline, roles, rows, joint.frozen, "predict", prediction))
 
 
 def _settings(fitted: Scope, do: Mapping[str, Any]) -> dict[str, Column]:
@@ -81,17 +80,12 @@ def _settings(fitted: Scope, do: Mapping[str, Any]) -> dict[str, Column]:
 
 
 def _outcome_columns(fitted: Scope) -> dict[str, list[str]]:
-    """The names of the columns that each outcome observes, whether or not a prior had them."""
-    outline, found = fitted.outline, {}
-    for name in fitted.roles.outcomes:
-        declaration = outline.declarations[name]
-        derived = is_derived(declaration, outline)
-        keys = (
-            [each.name for each in sources(declaration, outline)] if derived else declaration.keys
-        )
-        columns = {key: fitted.roles.columns[key] for key in keys if key in fitted.roles.columns}
-        found[name] = [key if column is None else column.name for key, column in columns.items()]
-    return found
+    """The names in the data of the columns that each outcome observes."""
+    outline = fitted.outline
+    return {
+        name: fitted.column_names(outline.sources(outline.declarations[name]))
+        for name in fitted.roles.outcomes
+    }
 
 
 def _fitted_columns(fitted: Scope, dataset: Dataset) -> dict[str, Column]:
@@ -121,7 +115,7 @@ def _new_columns(fitted: Scope, new: Dataset) -> tuple[dict[str, Column], frozen
     left_out = {
         outcome
         for outcome, names in outcomes.items()
-        if all(name in old and old[name].table not in given for name in names)
+        if names and all(old[name].table not in given for name in names)
     }
     if len(left_out) == len(outcomes):
         left_out = set()
@@ -170,15 +164,16 @@ def _effects(
 ) -> tuple[frozenset[str], frozenset[str]]:
     """The outcomes that `do` sets, and those with all the declarations downstream of it."""
     outline, outcomes = fitted.outline, fitted.roles.outcomes
+
+    def names(keys: Collection[str]) -> set[str]:
+        return {*keys, *fitted.column_names(keys)}
+
     children: dict[str, list[str]] = {}
     fixed = outcomes & settings.keys()
     for name, declaration in outline.declarations.items():
-        if is_derived(declaration, outline):
-            own = {each.name for each in sources(declaration, outline)}
-            fixed |= {name} if own & settings.keys() else set()
-        indices = {index.name for index in declaration.indices}
-        indices |= outline.reach(*declaration.indices).keys()
-        for key in outline.reads(declaration).keys() - indices:
+        if name in outcomes and not settings.keys().isdisjoint(names(outline.sources(declaration))):
+            fixed |= {name}
+        for key in names(outline.reads(declaration)) - names(outline.reach(*declaration.indices)):
             parent = outline.declared[key].name if key in outline.declared else key
             children.setdefault(parent, []).append(name)
     return fixed, closure([*settings, *fixed], children)

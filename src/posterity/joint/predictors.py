@@ -10,6 +10,7 @@ from ..graph import Array, Axes, Axis, Expr, Kind, stack, union
 from ..notation import Call, Name, Node, Text, fingerprint, written
 from .arguments import matched
 from .joint import Lag
+from .outline import pattern_key
 from .scope import Blank, Scope, filled, tagged
 from .validation import require_finite
 from .vectors import MAX_ELEMENTS, check_plates, out_of_place
@@ -48,7 +49,7 @@ def _matching(scope: Scope, pattern: Text) -> list[Node]:
     def find() -> list[str]:
         return [column.name for column in scope.dataset.matching(pattern.value)]
 
-    names = scope.freeze(f"columns {pattern.value}", find)
+    names = scope.freeze(pattern_key(pattern.value), find)
     if not names:
         mend = f"The columns are {listing(list(scope.dataset))}." if scope.dataset else ""
         raise ModelError(pattern.span, f"no column matches `{pattern.value}`", mend)
@@ -138,21 +139,25 @@ def lag(scope: Scope, call: Call) -> Expr:
         message = f"`lag` takes a column, but `{written(node)}` is one number"
         raise ModelError(node.span, message, "Give its values as a list, with one for each row.")
     require_finite(scope, source, node)
-    key, forecast = fingerprint(node), scope.forecast
+    key, prediction = fingerprint(node), scope.prediction
     series = scope.cells(source)
-    if forecast and not forecast.changed.isdisjoint(_outcomes_in(scope, node)):
+    if prediction and not prediction.changed.isdisjoint(_outcomes_in(scope, node)):
         series = np.full_like(series, np.nan)
     scope.series[key] = series
-    past = forecast.fitted.scope.series.get(key, ()) if forecast and not forecast.same_rows else ()
+    past = (
+        prediction.fitted.scope.series.get(key, ())
+        if prediction and not prediction.same_rows
+        else ()
+    )
     values = np.concatenate([np.full(steps, np.nan), past, series])[len(past) :][: len(series)]
     absent = np.isnan(values)
     lagged = scope.store(f"`lag {steps} {key}", source.axes, filled(values, absent))
-    if forecast and _outcomes_in(scope, node):
+    if prediction and _outcomes_in(scope, node):
         pending = absent & (np.arange(len(series)) >= steps)
         scope.pending[lagged] = (node, steps, pending)
         absent &= ~pending
     if absent.any():
-        if forecast and not forecast.same_rows:
+        if prediction and not prediction.same_rows:
             raise DataError(
                 scope.place(source.axes, int(np.argmax(absent))),
                 f"`{written(call)}` has no value on this row",
@@ -174,15 +179,15 @@ def pending_lags(scope: Scope) -> tuple[Lag, ...]:
 def _outcomes_in(scope: Scope, node: Node) -> set[str]:
     declared = scope.outline.declared
     names = {declared[key].name for key in scope.outline.reach(node) if key in declared}
-    return names - set(scope.forecast.do if scope.forecast else ())
+    return names - set(scope.prediction.do if scope.prediction else ())
 
 
 def row_numbers(scope: Scope, name: Name) -> Expr:
     """`row` as a number, which counts from 1. New rows follow the fitted ones."""
     (axis,) = axes = sole_table(scope, name.span)
-    start, forecast = 0, scope.forecast
-    if forecast and not forecast.same_rows:
-        start = max(forecast.fitted.dataset.tables.values(), default=0)
+    start, prediction = 0, scope.prediction
+    if prediction and not prediction.same_rows:
+        start = max(prediction.fitted.dataset.tables.values(), default=0)
     return scope.store("`row", axes, start + 1 + np.arange(scope.sizes[axis]))
 
 

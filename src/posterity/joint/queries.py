@@ -1,12 +1,14 @@
 """Questions about a bound model, as expressions in its unknowns and in new outcomes."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import ModelError
-from ..graph import ONE, Expr, Kind, ordered, placeholder, substitute, without
+from ..graph import ONE, Expr, Kind, Op, ordered, placeholder, substitute, union, without
 from ..notation import Node, names_in, parse_expression
 from .binder import data_read
+from .families import uncensored
 from .groups import onto_one
 from .joint import Joint, Role, Variable
 from .scope import Scope, along, tagged
@@ -28,11 +30,7 @@ def query(joint: Joint, text: str, file: str = "<query>") -> Query:
     scope.data |= joint.data
     expr = scope.value(node)
     levels = scope.levels.get(expr, ())
-    if joint.purpose == "predict":
-        nodes = {each.name: each.node for each in scope.variables if each.role is Role.FORECAST}
-        fresh = {value: nodes[name] for name, value in scope.outcome_values.items()}
-        expr = fresh.get(expr, expr)
-    else:
+    if joint.purpose != "predict":
         expr = _with_new_outcomes(scope, expr, node)
     for blank in scope.blanks_in(expr):
         if blank.column is not None:
@@ -57,7 +55,10 @@ def _with_new_outcomes(scope: Scope, expr: Expr, node: Node) -> Expr:
         for each in scope.variables
         if _is_outcome(scope, each)
     }
-    needed = set(ordered([expr], outcomes.__contains__))
+    kept = {each: each for each in _fitted_values(scope) if each not in outcomes}
+    nodes = ordered([expr], lambda each: each in outcomes or each in kept)
+    _refuse_totals(nodes, outcomes, node)
+    needed = set(nodes)
     for value, outcome in reversed(outcomes.items()):
         if value in needed:
             needed.update(ordered(outcome.distribution.expressions(), outcomes.__contains__))
@@ -65,7 +66,27 @@ def _with_new_outcomes(scope: Scope, expr: Expr, node: Node) -> Expr:
     for value, outcome in outcomes.items():
         if value in needed:
             fresh[value] = _new_outcome(scope, outcome, fresh, node)
-    return substitute([expr], fresh)[0]
+    return substitute([expr], fresh | kept)[0]
+
+
+def _fitted_values(scope: Scope) -> list[Expr]:
+    """The definitions that the model reads row by row, like `mu`, which keep the observed rows."""
+    outline = scope.outline
+    read = outline.reach(*(each.statement.distribution for each in outline.declarations.values()))
+    values = (value for (name, _), value in scope.defined.items() if name in read)
+    return [value for value in values if along(Kind.ROWS, value.axes)]
+
+
+def _refuse_totals(nodes: list[Expr], outcomes: Collection[Expr], node: Node) -> None:
+    """One new outcome cannot stand for all the rows of a sum."""
+    new = {each for each in nodes if each in outcomes}
+    for each in nodes:
+        if each not in new and not new.isdisjoint(each.args):
+            new.add(each)
+            rows = along(Kind.ROWS, union(*(arg.axes for arg in each.args)))
+            if rows and (each.op is Op.RECUR or rows[0] not in each.axes):
+                message = "an outcome's name means one new outcome here, so it has no rows"
+                raise ModelError(node.span, message, _PREDICT)
 
 
 def _is_outcome(scope: Scope, variable: Variable) -> bool:
@@ -89,7 +110,7 @@ def _new_outcome(scope: Scope, outcome: Variable, fresh: dict[Expr, Expr], node:
         _PREDICT,
     )
     counts = {} if outcome.seen is ONE or not rows else {rows: scope.data[outcome.seen] > 0}
-    law = outcome.distribution.map(
+    law = uncensored(outcome.distribution).map(
         lambda expr: onto_one(scope, substitute([expr], fresh)[0], counts, error, outcome.name)
     )
     scope.variables.append(

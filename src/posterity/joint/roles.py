@@ -11,7 +11,7 @@ import numpy as np
 from ..data import Column, Dataset
 from ..errors import ModelError
 from ..findings import Finding
-from ..notation import Name, names_in, written
+from ..notation import Name, written
 from .joint import Purpose
 from .outline import Declaration, Outline, closure, is_condition, twice
 from .wording import listing, nearest
@@ -36,9 +36,9 @@ def assign(outline: Outline, dataset: Dataset, purpose: Purpose, *, first: bool)
     columns: dict[str, Column | None] = {}
     outcomes, optional = set(), set()
     for declaration in outline.declarations.values():
-        if is_derived(declaration, outline):
+        if outline.is_derived(declaration):
             outcomes.add(declaration.name)
-            optional |= {name.name for name in sources(declaration, outline)}
+            optional |= set(outline.sources(declaration))
         elif found := _columns_of(declaration, dataset, taken, declaration.name in read):
             outcomes.add(declaration.name)
             columns |= found
@@ -75,20 +75,6 @@ def undefined(name: Name, outline: Outline, dataset: Dataset) -> ModelError:
         columns = f" (which have {listing(list(dataset))})" if dataset else ""
         mend = f"Give it a prior with `~`, define it with `=`, or add it to the data{columns}."
     return ModelError(name.span, f"`{name.name}` is not defined", mend)
-
-
-def is_derived(declaration: Declaration, outline: Outline) -> bool:
-    """Whether it observes something worked out from columns: a condition, or a defined name."""
-    return is_condition(declaration.subject) or any(
-        key in outline.definitions for key in declaration.keys
-    )
-
-
-def sources(declaration: Declaration, outline: Outline) -> list[Name]:
-    """The names that a derived outcome is worked out from."""
-    definitions = (outline.definitions.get(key) for key in declaration.keys)
-    roots = [each.value for each in definitions if each] or names_in(declaration.subject)
-    return [node for node in outline.reach(*roots).values() if isinstance(node, Name)]
 
 
 def _loosely(name: str, dataset: Dataset, taken: Collection[str]) -> Column | None:
@@ -140,14 +126,20 @@ def _data_names(outline: Outline) -> Iterable[Name]:
 
 
 def _check_outcome(declaration: Declaration, outline: Outline, outcomes: Collection[str]) -> None:
-    if not is_derived(declaration, outline):
+    if not outline.is_derived(declaration):
         return
-    drawn = [outline.declared.get(name.name) for name in sources(declaration, outline)]
+    drawn = [outline.declared.get(key) for key in outline.sources(declaration)]
     unknown = next((each for each in drawn if each and each.name not in outcomes), None)
     definition = next(filter(None, map(outline.definitions.get, declaration.keys)), None)
-    if definition and (unknown or declaration.indices or declaration.parts or not drawn):
+    if definition and (
+        unknown
+        or declaration.indices
+        or declaration.parts
+        or declaration.statement.forecast
+        or not drawn
+    ):
         raise twice(definition.name.name, declaration.span, definition.name.span)
-    if unknown or not drawn:
+    if unknown or not drawn or declaration.statement.forecast:
         raise ModelError(
             declaration.span,
             "a condition before `~` must be about columns of the data",
@@ -159,11 +151,13 @@ def _refuse_captured(
     declaration: Declaration, outline: Outline, columns: dict[str, Column | None]
 ) -> None:
     """A slope `b` must not turn into data because there happens to be a column `b`."""
-    column = columns.get(declaration.name)
-    if column is None or column.single or declaration.name in outline.definitions:
+    sources = [columns.get(key) for key in outline.sources(declaration)]
+    is_constant = all(key in outline.definitions for key in outline.reads(declaration))
+    if not is_constant or declaration.parts or is_condition(declaration.subject):
         return
-    reads = outline.reads(declaration)
-    if all(key in outline.definitions for key in reads) and not _has_empty_cells(column):
+    if all(each is not None and not (each.single or _has_empty_cells(each)) for each in sources):
+        if definition := outline.definitions.get(declaration.name):
+            raise twice(declaration.name, declaration.span, definition.name.span)
         raise ModelError(
             declaration.span,
             f"`{declaration.name}` looks like an unknown, but the data have a column of that name",

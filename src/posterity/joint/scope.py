@@ -1,7 +1,7 @@
 """Everything gathered while a model is bound: meanings, data, axes and frozen values."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from typing import Any, NamedTuple, Self, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from ..data import Column, Dataset, read
+from ..data.column import quoted
 from ..errors import DataError, ModelError, Span
 from ..findings import Finding
 from ..graph import (
@@ -25,8 +26,8 @@ from ..graph import (
     spread,
 )
 from ..notation import Name, Node, written
-from .joint import Joint, Purpose, Variable
-from .outline import Outline
+from .joint import Joint, Purpose, Role, Variable
+from .outline import Outline, pattern_key
 from .roles import Roles
 
 T = TypeVar("T")
@@ -50,7 +51,7 @@ class Factor(NamedTuple):
     stated: bool = False  # Whether the model gives the labels and their order.
 
 
-class Forecast(NamedTuple):
+class Prediction(NamedTuple):
     """What a prediction starts from."""
 
     fitted: Joint
@@ -80,10 +81,10 @@ class Scope(ABC):
         dataset: Dataset,
         frozen: Mapping[str, Any] | None,
         purpose: Purpose,
-        forecast: Forecast | None = None,
+        prediction: Prediction | None = None,
     ) -> None:
         self.outline, self.roles, self.dataset = outline, roles, dataset
-        self.purpose, self.forecast = purpose, forecast
+        self.purpose, self.prediction = purpose, prediction
         self.frozen, self.is_first = dict(frozen or {}), frozen is None
         self.findings = [*dataset.findings, *roles.findings]
         self.data: dict[Expr, Array] = {}
@@ -110,6 +111,10 @@ class Scope(ABC):
     @abstractmethod
     def value(self, node: Node) -> Expr:
         """The expression that a piece of notation stands for."""
+
+    @abstractmethod
+    def places(self, node: Node) -> Expr:
+        """Like `value`, but every label is its place in its list, even one that is a number."""
 
     def fork(self) -> Self:
         """A scope that can be added to without changing this one."""
@@ -161,6 +166,17 @@ class Scope(ABC):
         self.used[column.name] = column
         return column
 
+    def column_names(self, keys: Iterable[str]) -> list[str]:
+        """The names in the data of whichever of these names and patterns stand for columns."""
+        names = []
+        for key in keys:
+            column = self.roles.columns.get(key)
+            if column is not None:
+                names.append(column.name)
+            elif key.startswith(pattern_key("")):
+                names += self.frozen.get(key, [])
+        return names
+
     def rows(self, column: Column) -> Axes:
         """The axis of a column's table, or none for a single value."""
         if column.table is None:
@@ -168,7 +184,7 @@ class Scope(ABC):
         if column.table not in self.tables:
             if not len(column):
                 raise DataError(self.dataset.source, "the data have no rows")
-            new = "new " * bool(self.forecast and not self.forecast.same_rows)
+            new = "new " * bool(self.prediction and not self.prediction.same_rows)
             number = f" {len(self.tables) + 1}" * bool(self.tables)
             axis = self.tables[column.table] = Axis(Kind.ROWS, f"{new}rows{number}")
             self.sizes[axis] = len(column)
@@ -210,6 +226,10 @@ class Scope(ABC):
         if (cells := np.prod(self.shape(axes), dtype=float)) > MAX_CELLS:
             message = f"this would hold {cells:,.0f} numbers, and the limit is {MAX_CELLS:,}"
             raise ModelError(span, message, "Use fewer rows or fewer columns.")
+
+    @property
+    def unknowns(self) -> list[Variable]:
+        return [each for each in self.variables if each.role is Role.UNKNOWN]
 
     def is_data(self, expr: Expr) -> bool:
         """Whether an expression reads no variable."""
@@ -268,18 +288,25 @@ class Scope(ABC):
     def empty_cell(self, blank: Blank, where: Array) -> DataError:
         """The error for the first of these empty cells, which is needed."""
         assert blank.column is not None
-        name, place = blank.column.name, blank.column.place(int(np.argmax(where)))
-        if self.forecast:
+        row = int(np.argmax(where))
+        name, place, cell = blank.column.name, blank.column.place(row), blank.column.text(row)
+        is_written = cell.strip().lower() not in ("", "nan", "none")
+        problem = (
+            f"`{name}` is {quoted(cell)}, which counts as empty"
+            if is_written
+            else f"`{name}` is empty"
+        )
+        if self.prediction:
             if blank.where.all():
                 message = f"a prediction needs `{name}`, but the new data have no values for it"
                 return DataError(self.dataset.source, message, "Add it as a column.")
-            return DataError(place, f"`{name}` is empty", "Fill the cell in, or remove the row.")
+            return DataError(place, problem, "Fill the cell in, or remove the row.")
         if name not in self.dataset:
             return DataError(self.dataset.source, f"`{name}` is needed, but is not in the data")
         mend = "Fill the cell in, or remove the row."
         if blank.column.kind == "numbers" and name not in self.outline.declared:
             mend += f" To have it imputed, give `{name}` a distribution with `~`."
-        return DataError(place, f"`{name}` is empty", mend)
+        return DataError(place, problem, mend)
 
     def freeze(self, key: str, compute: Callable[[], T]) -> T:
         """A value that is worked out at the first fit, and reused ever after."""

@@ -8,7 +8,7 @@ from ..errors import DataError, ModelError
 from ..graph import Array, Axes, Axis, Expr, Kind, inputs, pick, placeholder, union, without
 from ..notation import Name, written
 from . import groups
-from .families import Built, build
+from .families import Built, build, check_family
 from .indexing import vector_axis
 from .joint import Role, Variable
 from .outline import Declaration
@@ -21,11 +21,15 @@ from .wording import listing
 
 def bind_unknown(scope: Scope, declaration: Declaration) -> None:
     """Add an unknown or a forecast to the scope."""
-    name, forecast = declaration.name, scope.forecast
+    name, prediction = declaration.name, scope.prediction
     built = build(scope, declaration, is_prior=not declaration.statement.forecast)
     distribution = built.distribution
-    require_vector_if_bracket(declaration, distribution)
+    check_family(scope, declaration, distribution)
     role = _role(scope, declaration, distribution)
+    for each in distribution.walk():
+        if each.outcomes_only and role is Role.UNKNOWN:
+            message = f"`{each.name}` describes observed values, but `{name}` is not in the data"
+            raise ModelError(declaration.span, message, "To bound an unknown, use `Truncated`.")
     read = union(*(expr.axes for expr in distribution.expressions()))
     plate = _indexed_axes(scope, declaration, along(Kind.ROWS, read))
     if role is Role.FORECAST and not declaration.indices:
@@ -35,9 +39,9 @@ def bind_unknown(scope: Scope, declaration: Declaration) -> None:
     check_arguments(scope, built.arguments)
     check_conditions(scope, distribution, declaration.statement.distribution.span, EVERY_ROW)
 
-    redrawn = bool(forecast and name in forecast.changed)
+    redrawn = bool(prediction and name in prediction.changed)
     if group:
-        known = bool(forecast) and not redrawn and role is Role.UNKNOWN
+        known = bool(prediction) and not redrawn and role is Role.UNKNOWN
         span = declaration.statement.distribution.span
         distribution = distribution.map(
             lambda expr: groups.onto_groups(scope, expr, group, span, known=known)
@@ -51,7 +55,7 @@ def bind_unknown(scope: Scope, declaration: Declaration) -> None:
     axes = union(plate, distribution.event_axes())
     scope.require_room(axes, declaration.span)
     node = placeholder(tagged(name, "redrawn") if redrawn else name, *axes)
-    if forecast and name in forecast.do:
+    if prediction and name in prediction.do:
         scope.data[node] = _set_value(scope, declaration, built, axes)
     else:
         if group and role is Role.UNKNOWN:
@@ -84,15 +88,6 @@ def give_meaning(
     for place, key in enumerate(declaration.keys):
         event = distribution.event_axes()
         scope.meanings[key] = pick(value, event[0], place) if declaration.parts else value
-
-
-def require_vector_if_bracket(declaration: Declaration, distribution: Distribution) -> None:
-    if declaration.parts and not distribution.event_axes():
-        raise ModelError(
-            declaration.span,
-            f"names in a bracket are drawn together, but `{distribution.name}` draws one number",
-            f"To give each the same distribution, write `{', '.join(declaration.parts)} ~ ...`.",
-        )
 
 
 def _role(scope: Scope, declaration: Declaration, distribution: Distribution) -> Role:
@@ -170,12 +165,12 @@ def _check_new_labels(
     scope: Scope, declaration: Declaration, distribution: Distribution, group: Axis
 ) -> None:
     """A new label needs a population to be drawn from."""
-    if scope.forecast is None or scope.forecast.fitted.purpose == "prior":
+    if scope.prediction is None or scope.prediction.fitted.purpose == "prior":
         return
-    old = scope.forecast.fitted.sizes.get(group, 0)
+    old = scope.prediction.fitted.sizes.get(group, 0)
     has_population = not all(map(scope.is_data, distribution.expressions()))
     if scope.sizes[group] == old or (
-        has_population and group not in scope.forecast.fitted.scope.averaged
+        has_population and group not in scope.prediction.fitted.scope.averaged
     ):
         return
     place = None
@@ -196,8 +191,8 @@ def _check_new_labels(
 
 def _set_value(scope: Scope, declaration: Declaration, built: Built, axes: Axes) -> Array:
     """The value that `do` gives to an unknown."""
-    assert scope.forecast is not None
-    column = scope.forecast.do[declaration.name]
+    assert scope.prediction is not None
+    column = scope.prediction.do[declaration.name]
     if built.levels:
         if column.text(0) not in built.levels:
             message = f"`{declaration.name}` cannot be set to {quoted(column.text(0))}"

@@ -8,6 +8,7 @@ import numpy as np
 from ..data import Column
 from ..data.column import quoted
 from ..distributions import (
+    Censored,
     Counts,
     Distribution,
     Domain,
@@ -35,6 +36,7 @@ from ..graph import (
     ordered,
     spread,
     total,
+    where,
 )
 from ..notation import Index, Name, Node, names_in, written
 from .ranges import Range, hull, is_whole, probe
@@ -91,9 +93,9 @@ def first_wrong(scope: Scope, expr: Expr, wrong: Array, counts: Mask) -> tuple[i
     if not wrong.any():
         return None
     masks = [counts, *(Mask(blank.axes, ~blank.where) for blank in scope.blanks_in(expr))]
-    for axes, where in masks:
+    for axes, rows in masks:
         if set(axes) <= set(expr.axes):
-            wrong = wrong & spread(where, axes, expr.axes, scope.sizes)
+            wrong = wrong & spread(rows, axes, expr.axes, scope.sizes)
     return tuple(map(int, np.argwhere(wrong)[0])) if wrong.any() else None
 
 
@@ -268,7 +270,8 @@ def _requirements(
     """What must be true of `x`, each with the bound that its wording quotes."""
     found = []
     whole = (equal(floor(x), x), ZERO, "only whole numbers")
-    lower = upper = None
+    lower: Expr | None = None
+    upper: Expr | None = None
     match support := distribution.support():
         case Interval(lower, upper) | Increasing(_, Interval(lower, upper)):
             pass
@@ -285,13 +288,27 @@ def _requirements(
             found.append((x > 0, ZERO, "only shares above {}"))
             found.append((absolute(total(x, axis) - 1) <= 1e-5, ONE, "shares that add up to {}"))
     closed = distribution.includes_bounds or not isinstance(support, Interval)
+    for each in distribution.walk():
+        if isinstance(each, Censored) and each.until is not None and is_fixed(scope, each.until):
+            end = each.until if each is distribution else x
+            found.append((x <= end, end, "nothing above its `until`, which is {}"))
+    exact = distribution.has_density_at(x)  # A censored value may sit on a bound.
+    exact = exact if is_fixed(scope, exact) else ONE
     if lower is not None:
         lower = lower if is_fixed(scope, lower) else lift(hull(scope, lower)[0])
-        rule = (x >= lower, "nothing below {}") if closed else (x > lower, "only values above {}")
+        rule = (
+            (x >= lower, "nothing below {}")
+            if closed
+            else (where(exact, x > lower, x >= lower), "only values above {}")
+        )
         found.append((rule[0], lower, rule[1]))
     if upper is not None:
         upper = upper if is_fixed(scope, upper) else lift(hull(scope, upper)[1])
-        rule = (x <= upper, "nothing above {}") if closed else (x < upper, "only values below {}")
+        rule = (
+            (x <= upper, "nothing above {}")
+            if closed
+            else (where(exact, x < upper, x <= upper), "only values below {}")
+        )
         found.append((rule[0], upper, rule[1]))
     return found
 

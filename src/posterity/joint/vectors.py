@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..errors import ModelError, Span
 from ..graph import Axis, Expr, Kind, pick, stack, union
-from ..notation import Index, Name, Node, walk, written
+from ..notation import Index, Name, Node, children, names_in, walk, written
 from .scope import Scope, along
 from .wording import counted
 
@@ -90,17 +90,14 @@ def out_of_place(scope: Scope, node: Node, axis: Axis, expected: Axis | None) ->
 
 
 def _culprit(scope: Scope, root: Node, axis: Axis) -> Node:
-    """The name that brings an axis into an expression, looking through definitions."""
-    indexed = {id(node.target) for node in walk(root) if isinstance(node, Index)}
-    indices = {id(i) for node in walk(root) if isinstance(node, Index) for i in node.indices}
-    for node in walk(root):
-        is_bare = isinstance(node, Name) and id(node) not in indexed | indices
-        if isinstance(node, Name) and is_bare and _runs_along(scope, node, axis):
-            definition = scope.outline.definitions.get(node.name)
-            if definition and axis.kind is Kind.GROUPS:
-                return _culprit(scope, definition.value, axis)
-            return node
-    return root
+    """The name that brings an axis into an expression, looking through definitions for groups."""
+    while True:
+        indexing = {id(part) for n in walk(root) if isinstance(n, Index) for part in children(n)}
+        bare = (name for name in names_in(root) if id(name) not in indexing)
+        name = next((each for each in bare if _runs_along(scope, each, axis)), None)
+        if name is None or axis.kind is not Kind.GROUPS or scope.outline.is_column(name.name):
+            return name or root
+        root = scope.outline.definitions[name.name].value
 
 
 def _runs_along(scope: Scope, name: Name, axis: Axis) -> bool:

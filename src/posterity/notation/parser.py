@@ -25,6 +25,7 @@ from .syntax import (
 T = TypeVar("T")
 
 MAX_NESTING = 50
+MAX_TERMS = 1_000
 MAX_STATEMENTS = 2_000
 LINKS = ("log", "logit", "probit", "cloglog")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -140,7 +141,7 @@ class Parser:
         """An expression whose operators all bind more tightly than `floor`."""
         start = self.next.span
         self._descend()
-        left, compared = self._operand(), False
+        left, compared, terms = self._operand(), False, 1
         while (token := self.next).kind == "symbol":
             operator = token.value
             precedence = self._precedence.get(operator, 0)
@@ -150,7 +151,10 @@ class Parser:
                 raise ModelError(
                     token.span, "comparisons cannot be chained", "Write `0 < p and p < 1`."
                 )
-            compared = operator in COMPARISONS
+            compared, terms = operator in COMPARISONS, terms + 1
+            if terms > MAX_TERMS:
+                message = f"an expression may have at most {MAX_TERMS:,} terms"
+                raise ModelError(token.span, message, "Write many predictors as `X @ b`.")
             self._take()
             right = self.expression(precedence - (operator == "^"))
             left = Binary(operator, left, right, self._since(start))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -66,9 +67,7 @@ def drawn(
         draws = _sample(joint, variable, values, batch, rng)
         if node in known and variable not in redraw:
             draws = np.array(draws)
-            draws[(slice(None),) * len(batch) + (slice(known[node].shape[-len(node.axes)]),)] = (
-                known[node]
-            )
+            draws[_at(slice(known[node].shape[-len(node.axes)]), node)] = known[node]
         values[node] = result[node] = draws
         if variable.seen is not ONE:
             seen = spread(joint.data[variable.seen], variable.seen.axes, node.axes, joint.sizes)
@@ -101,11 +100,14 @@ def cut(joint: Joint, axis: Axis, rows: slice) -> Joint:
 def cut_values(values: Values, axis: Axis, rows: slice) -> dict[Expr, Array]:
     """Values on a run of the rows, which are the first of their own axes."""
     return {
-        node: array[..., rows, *[slice(None)] * (len(node.axes) - 1)]
-        if axis in node.axes
-        else array
+        node: array[_at(rows, node)] if axis in node.axes else array
         for node, array in values.items()
     }
+
+
+def _at(part: slice, node: Expr) -> Any:
+    """The index of a part of a node's first axis, whatever the batch."""
+    return (..., part, *[slice(None)] * (len(node.axes) - 1))
 
 
 def split(due: Sequence[Variable], axis: Axis) -> tuple[list[Variable], list[Variable]]:
