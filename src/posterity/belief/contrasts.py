@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..distributions import Bernoulli
+from ..distributions import Bernoulli, Normal
 from ..engines import Posterior
-from ..engines.drawn import flattened
+from ..engines.drawn import Drawn, flattened
 from ..engines.question import Question, is_discrete
 from ..errors import ModelError, UnreliableFit
 from ..graph import ONE, ZERO, Array, Expr, Kind, inputs, placeholder, shape_of, substitute
-from ..joint import Joint
+from ..joint import Joint, Role, Variable
 from ..show.estimates import Asked
 from ..simulate import by_draws
 
@@ -38,8 +39,7 @@ def contrast(
     joint = second.joint
     if not (first.simulated or second.simulated):
         # Both fit in one expression, which exact engines answer exactly.
-        old = {node: first.joint.data[node] for node in inputs(first.expr) if node in joint.data}
-        old |= {node: x for node, x in first.joint.data.items() if node not in joint.data}
+        old = {x: first.joint.data[x] for x in inputs(first.expr) if x in first.joint.data}
         twins = {node: placeholder(f"#before {node.detail}", *node.axes) for node in old}
         joint = joint.with_data({twins[node]: value for node, value in old.items()})
         expr = second.expr - substitute([first.expr], twins)[0]
@@ -47,9 +47,18 @@ def contrast(
     if smooth and (jumping := [each for each in second.simulated if is_discrete(each)]):
         message = f"the path goes through `{jumping[0].name}`, which moves in whole steps"
         raise ModelError(jumping[0].span, message, "Give `start` and `end` in place of a slope.")
-    draws = _simulated(posterior, first, second)
-    shaped = draws.reshape(posterior.batch + second.shape)
-    return Asked(name, second.expr, joint, posterior.marginal_of(shaped))
+    return _from_draws(posterior, name, second, _simulated(posterior, first, second))
+
+
+def _from_draws(posterior: Posterior, name: str, like: Question, draws: Array) -> Asked:
+    """Ready draws, summarised as those of a real-valued unknown would be."""
+    node = placeholder("#effect", *like.expr.axes)
+    unknown = Variable(name, Role.UNKNOWN, node, Normal(ZERO, ONE), like.joint.variables[0].span)
+    joint = replace(like.joint, variables=(unknown,))
+    shaped, batch = {node: draws.reshape(posterior.batch + like.shape)}, posterior.batch
+    question, chained = Question(node, joint, joint), posterior.sampled is not None
+    marginal = Drawn(question, lambda: shaped, batch, posterior.seed, chained=chained)
+    return Asked(name, node, joint, marginal)
 
 
 def _question(posterior: Posterior, world: World) -> Question:

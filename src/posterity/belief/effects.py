@@ -57,10 +57,9 @@ class _Average(NamedTuple):
         """The model with `cause` set. Each row's outcome is weighed by `scale`."""
         joint = for_prediction(self.posterior.joint, self.rows, {cause: value})
         expr, joint = _expected(self.outcome, joint)
-        axis = next((axis for axis in joint.sizes if axis.kind is Kind.ROWS), None)
-        for each in joint.forecasts:
-            if each.name == self.outcome and each.node.axes[:1] and _is_rows(each.node.axes[0]):
-                axis = each.node.axes[0]
+        own = [each.node for each in joint.forecasts if each.name == self.outcome]
+        axes = [*(axis for x in (*own, expr) for axis in x.axes), *joint.sizes]
+        axis = next((axis for axis in axes if axis.kind is Kind.ROWS), None)
         if axis is None:
             weight = placeholder("#weight")
             return World(joint.with_data({weight: np.mean(scale)}), expr, lambda x: x * weight)
@@ -113,10 +112,6 @@ def effect(
         over = count(max(dataset.tables.values()), "row")
         meaning += f", averaged over {f'the rows of each {by}' if by else over}"
     return Effect(asked, meaning + ".")
-
-
-def _is_rows(axis: Axis) -> bool:
-    return axis.kind is Kind.ROWS
 
 
 def _outcome(joint: Joint, cause: str, on: object) -> str:

@@ -98,7 +98,7 @@ def odds(posterior: Posterior, condition: str) -> Odds:
 def _sides(belief: Posterior, asked: Asked) -> _Sides:
     true, false = (belief.marginal(x, asked.joint) for x in (asked.expr, equal(asked.expr, 0)))
     sides = _Sides(float(true.mean()), float(false.mean()), float(true.mcse_mean()))
-    is_drawn = belief.method in ("nuts", "simulate")
+    is_drawn = asked._replace(marginal=true).is_drawn
     if (is_drawn and not sides.true * sides.false) or sides.relative_error > _LARGEST_ERROR:
         raise UnreliableFit(
             None,

@@ -142,7 +142,8 @@ def _figure_columns(
     for label in dict.fromkeys(label for each in outcomes for label in each.chances):
         parts = [each.chances.get(label, np.full(len(each.rows), np.nan)) for each in outcomes]
         columns[f"P({label})"] = np.concatenate(parts)
-        formats[f"P({label})"] = chance_format(columns[f"P({label})"], is_drawn=True)
+        is_drawn = any(each.new.is_drawn for each in outcomes)
+        formats[f"P({label})"] = chance_format(columns[f"P({label})"], is_drawn)
     return columns, formats
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engines import Marginal
+from ..engines.drawn import Drawn
 from ..graph import Array, Expr
 from ..joint import Joint
 from .digits import estimate, number, percent
@@ -25,6 +26,11 @@ class Asked(NamedTuple):
     marginal: Marginal
     levels: tuple[str, ...] = ()  # If its values are labels, the value k stands for levels[k - 1].
     is_condition: bool = False
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether the answers are counted from draws."""
+        return isinstance(self.marginal, Drawn) and bool(self.marginal.question.random)
 
     def names(self) -> list[str]:
         """A name for each element."""

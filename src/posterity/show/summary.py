@@ -110,8 +110,12 @@ def data_sentence(posterior: Posterior) -> str:
 def chance_sentence(asked: Asked) -> str:
     """`P(p > 0.5) = 0.83`, with the Monte Carlo error where there is one."""
     chance, error = float(asked.marginal.mean()), float(asked.marginal.mcse_mean())
-    margin = f" ± {number(error, 1)}" if error > 0 else ""
-    return f"P({asked.name}) = {probability(chance, error)}{margin}"
+    if error > 0:
+        error = float(f"{error:.1g}")
+        return f"P({asked.name}) = {probability(chance, error / 2)} ± {number(error)}"
+    if asked.is_drawn:  # Draws cannot show that something is certain.
+        return f"P({asked.name}) ≈ {chance:.0f} ({'true' if chance else 'false'} in every draw)"
+    return f"P({asked.name}) = {probability(chance)}"
 
 
 def finding_sentence(finding: Finding) -> str:
@@ -165,7 +169,6 @@ def weights_table(asked: Asked, *, folded: bool = True) -> Table | None:
     if weighted is None or (len(weighted[0]) > _MAX_LISTED_VALUES and not asked.levels):
         return None
     values, chances = asked.labelled(weighted[0]), weighted[1]
-    is_drawn = bool(np.any(asked.marginal.mcse_mean() > 0))
     columns: dict[str, Cells]
     if asked.expr.axes:
         by_value = {f"P({value})": row.ravel() for value, row in zip(values, chances, strict=True)}
@@ -173,7 +176,7 @@ def weights_table(asked: Asked, *, folded: bool = True) -> Table | None:
     else:
         by_value = {"probability": chances}
         columns = {asked.name + " " * (asked.name == "probability"): values, **by_value}
-    formats = {name: chance_format(column, is_drawn) for name, column in by_value.items()}
+    formats = {name: chance_format(column, asked.is_drawn) for name, column in by_value.items()}
     return Table(columns, formats=formats, max_rows=_MAX_LISTED_VALUES if folded else None)
 
 
