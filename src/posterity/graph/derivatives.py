@@ -122,7 +122,8 @@ def _share(node: Expr, i: int, adjoint: _Adjoint) -> _Adjoint | None:
             skipped = equal(node.args[0], 0)
             return _Adjoint(g, guard * (equal(skipped, 0) if i == 1 else skipped))
         case Op.MINIMUM | Op.MAXIMUM, _:
-            first = equal(node, node.args[0])
+            a, b = node.args
+            first = a <= b if node.op is Op.MINIMUM else a >= b
             return _Adjoint(g, guard * (equal(first, 0) if i else first))
         case Op.SUM, _:
             return adjoint

@@ -77,5 +77,5 @@ def _primitive(node: Expr) -> Expr:
             size = g.exp(y * g.apply(Op.LOG, g.absolute(x)))
             odd = y - 2 * g.floor(0.5 * y)
             sign = g.where(g.equal(odd, 0), 1, g.where(g.equal(odd, 1), -1, math.nan))
-            return g.where(g.equal(y, 0), 1, g.where(x < 0, sign * size, size))
+            return g.where(g.equal(y, 0) + g.equal(x, 1), 1, g.where(x < 0, sign * size, size))
     return node

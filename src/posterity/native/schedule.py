@@ -51,12 +51,14 @@ def schedule(outputs: Sequence[Expr], given: set[Expr]) -> Schedule:
     wanted = {node for node in outputs if node.axes}
     needs: dict[Expr, set[Expr]] = {}  # What must be complete before a node's loop starts.
     stored: set[Expr] = set()
+    # A value computed twice may round in two ways, and then never equal its own maximum.
+    sought = {n.args[1] for n in nodes if n.op is Op.EQUAL and n.args[1].op is Op.LARGEST}
     for node in nodes:
         needs[node] = set()
         for position, arg in enumerate(node.args):
             if arg in given:
                 continue
-            if span(arg) and read_from_memory(node, position):
+            if span(arg) and (node in sought or read_from_memory(node, position)):
                 needs[node].add(arg)
                 stored.add(arg)
             else:

@@ -94,7 +94,10 @@ class Total(Sink):
 
 
 class LogProduct(Sink):
-    """The logarithm of a running product, whose exponent is set aside so it cannot overflow."""
+    """The logarithm of a running product, whose exponent is set aside so it cannot overflow.
+
+    A subnormal factor counts as about 1e-308, and factors above 1e307 may count as infinite.
+    """
 
     _FRACTION, _ONE = (1 << 52) - 1, 1023 << 52
 
