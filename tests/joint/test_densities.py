@@ -254,9 +254,12 @@ def roles(joint):
 def test_what_is_observed():
     model = "height ~ Normal(a + b * A, 1) ; a, b ~ Normal(0, 1) ; predict c ~ Normal(a, 1)"
     joint = bound(model, {"HEIGHT": Y, "A": X})
-    assert roles(joint) == dict(
-        a=Role.UNKNOWN, b=Role.UNKNOWN, height=Role.OBSERVED, c=Role.FORECAST
-    )
+    assert roles(joint) == {
+        "a": Role.UNKNOWN,
+        "b": Role.UNKNOWN,
+        "height": Role.OBSERVED,
+        "c": Role.FORECAST,
+    }
     assert joint.observed[0].columns == ("HEIGHT",) and names(joint) == ["a", "b"]
 
 

@@ -28,16 +28,18 @@ DATA = {
     "M": np.arange(10.0).reshape(5, 2),
 }
 MODELS = [
-    "y ~ Normal(a[g] + b * standardize(x), s)\na[g] ~ Normal(b, s)\nb ~ Normal(0, 1)\ns ~ Exponential(1)",
+    "y ~ Normal(a[g] + b * standardize(x), s)\na[g] ~ Normal(b, s)\n"
+    "b ~ Normal(0, 1)\ns ~ Exponential(1)",
     "log(y) ~ Normal(X @ b + k, 1)\nX = columns(x, n)\nb[X] ~ Normal(0, 1)\nk ~ Bernoulli(0.5)",
     "y ~ OrderedLogit(a[g, h] * lag(x, 1), b)\nb ~ Ordered(Normal(0, 1))\na[g, h] ~ Normal(0, 1)",
     "y ~ Poisson(s)\nlog(s) = a[g] + b[g]\n(a, b)[g] ~ MVNormal([0, 1], 1, R)\nR ~ LKJ(2)",
     "X = levels(g, ['A', 'B', 'C'])\nX ~ Categorical(b)\nb ~ Dirichlet(1)\nz ~ Binomial(n, b[1])",
     "x ~ Mixture([s, 1 - s], [Normal(a[row], 1), Cauchy(0, 1)])\na[row] ~ Normal(y, 1)\n"
     "s ~ Density(s, 0, 1)",
-    "g == 'A' ~ Bernoulli(if(a == 'B', s, 0.5))\na ~ Candidates(['A', 'B'], [1, 2])\ns ~ Beta(1, 1)",
+    "g == 'A' ~ Bernoulli(if(a == 'B', s, 0.5))\na ~ Candidates(['A', 'B'], [1, 2])\n"
+    "s ~ Beta(1, 1)",
     "(y, x) ~ MVNormal([a, mean(x)], [1, 2], 0)\nn ~ Normal(a, 1)\na ~ Truncated(Normal(0, 1), 0)",
-    "x ~ Censored(Gamma(2, exp(X @ b)), y > 1)\nX = spline(x, 4)\nb[X] ~ Normal(0, 1)\n"
+    "x ~ Censored(Gamma(2, exp(X @ b)), y > 1)\nX = spline(row, 4)\nb[X] ~ Normal(0, 1)\n"
     "predict a ~ Normal(sum(b), 1)",
 ]
 OPERANDS = [*DATA, *"absRX", "row", "0", "1", "2", "-1", "0.5", "1e9", "'A'", "[1, 2]", "a[g]"]

@@ -99,6 +99,16 @@ def test_old_labels_need_no_group_level_predictors():
     )
 
 
+def test_a_table_of_groups_need_not_be_given_again():
+    model = (
+        "y ~ Normal(a[g], 1e-9) ; c = levels(g, id) ; a[c] ~ Normal(b * u, 1e-9) ; b ~ Normal(0, 1)"
+    )
+    joint = bound(model, {"y": [1, 2, 3], "g": list("ABA"), "id": ["B", "A"], "u": [2, 1]})
+    assert predicted(joint, {"g": ["B"]}, a=[5, 7], b=3)["y"][0] == pytest.approx([7])
+    rows = {"g": ["Z", "A"], "id": ["Z"], "u": [4]}
+    assert predicted(joint, rows, a=[5, 7], b=3)["y"][0] == pytest.approx([12, 5])
+
+
 def test_new_rows_get_their_own_unknowns_and_need_no_censoring_flag():
     model = "y ~ Censored(Normal(t[row], 1e-9), is_right=c) ; t[row] ~ Normal(x, 1e-9)"
     joint = bound(model, {"y": [0, 0], "x": [1, 2], "c": [0, 1]})
@@ -184,3 +194,11 @@ def test_chunks_cover_every_draw_and_row_within_their_budget(monkeypatch):
         assert len(pieces) == 3 and max(piece.size for piece in pieces) <= 2 * COUNT
         assert y.shape == (COUNT, 5) and np.allclose(y[:, 1:4], [5, 7, 5])
         assert np.allclose(y[:, 0], y[:, 4], atol=1e-6) and y[:, 0].std() > 1
+
+
+def test_fitted_rows_keep_their_unknowns_when_another_table_is_set():
+    joint = bound(
+        "z ~ Normal(0, 1) ; t[row] ~ Normal(0, 1) ; y ~ Normal(t[row], 1e-9)",
+        {"z": [1, 2, 3], "y": [0, 0]},
+    )
+    assert predicted(joint, None, {"z": 0}, t=[8, 9])["y"][0] == pytest.approx([8, 9])

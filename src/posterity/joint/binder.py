@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..data import Dataset
+from ..distributions import SPELLINGS
+from ..errors import ModelError
 from ..graph import Expr, inputs
-from ..notation import Statement
+from ..notation import Call, Statement, expressions, walk
 from .expressions import Translator
 from .families import check_spelling
+from .functions import FUNCTIONS
 from .joint import Joint, Purpose, Role
 from .outcomes import bind_outcome
 from .outline import Outline, is_call
@@ -32,8 +35,18 @@ def bind(
     outline = Outline(statements)
     for declaration in outline.declarations.values():
         check_spelling(declaration.statement.distribution)
+    _refuse_called_names(outline)
     roles = assign(outline, dataset, purpose, first=frozen is None)
     return complete(Translator(outline, roles, dataset, frozen, purpose))
+
+
+def _refuse_called_names(outline: Outline) -> None:
+    """Refuse `b(x)`, before `b` is blamed for being unused."""
+    own = {*outline.declared, *outline.definitions} - {*FUNCTIONS, *SPELLINGS}
+    for node in walk(*(side for each in outline.statements for side in expressions(each))):
+        if isinstance(node, Call) and node.function.name in own:
+            message = f"`{node.function.name}` is not a function"
+            raise ModelError(node.span, message, "Write `*` to multiply, or `[ ]` to index.")
 
 
 def complete(scope: Scope) -> Joint:

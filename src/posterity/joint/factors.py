@@ -8,7 +8,7 @@ from ..data import Column, Labels
 from ..data.column import natural_order, quoted
 from ..distributions import Finite, Integers, contains
 from ..errors import DataError, ModelError
-from ..graph import Axis, Expr, Kind, equal, gather, inputs, position, stack, total
+from ..graph import Array, Axis, Expr, Kind, equal, gather, inputs, position, stack, total
 from ..notation import Call, Name, Node, Number, Text, Unary, Vector, quote, written
 from .outline import is_call
 from .roles import undefined
@@ -134,8 +134,9 @@ def unordered(name: Name) -> ModelError:
 
 
 def grown(scope: Scope, key: str, found: Iterable[str]) -> tuple[str, ...]:
-    """The frozen list under this key, with any new labels at its end."""
-    levels = tuple(dict.fromkeys([*scope.frozen.get(f"levels {key}", ()), *found]))
+    """The frozen list under this key, with any of these distinct labels that are new at its end."""
+    old = scope.frozen.get(f"levels {key}")
+    levels = tuple(dict.fromkeys([*old, *found]) if old else found)
     scope.frozen[f"levels {key}"] = list(levels)
     return levels
 
@@ -169,18 +170,24 @@ def _of_columns(
         scope.note(*(() if stated else read[name.name][1].findings))
     found = [level for _, labels in read.values() for level in labels.levels]
     levels = stated or grown(scope, key, natural_order(set(found)) if len(read) > 1 else found)
-    places = {level: place for place, level in enumerate(levels)}
     codes = {}
     for member, (column, labels) in read.items():
         if stated:
             _refuse_unlisted(column, labels, stated)
         elif len(levels) > len(labels.levels):
             _refuse_case_twins(column, labels, levels)
-        values = np.array([*(places[level] for level in labels.levels), np.nan])[labels.codes]
+        values = np.append(_places_of(labels.levels, levels), np.nan)[labels.codes]
         axes = scope.rows(column)
         values = values.reshape(scope.shape(axes))
         codes[member] = scope.store(tagged(member, f"in {key}"), axes, values, column)
     return Factor(levels, codes, bool(stated))
+
+
+def _places_of(own: tuple[str, ...], levels: tuple[str, ...]) -> Array:
+    if own == levels:
+        return np.arange(len(own))
+    places = {level: place for place, level in enumerate(levels)}
+    return np.array([places[level] for level in own])
 
 
 def _first_place(column: Column, labels: Labels, code: int) -> str:
@@ -218,7 +225,7 @@ def _of_definition(scope: Scope, name: Name) -> Factor:
         raise _no_index(name)
     cells = scope.cells(expr)
     values, inverse = np.unique(np.where(np.isnan(cells), np.inf, cells), return_inverse=True)
-    levels = grown(scope, name.name, map(numeral, values[np.isfinite(values)]))
+    levels = grown(scope, name.name, dict.fromkeys(map(numeral, values[np.isfinite(values)])))
     places = {level: place for place, level in enumerate(levels)}
     codes = np.array([places.get(numeral(value), 0) for value in values])[inverse]
     node = scope.store(tagged(name.name, "codes"), expr.axes, codes.reshape(cells.shape))

@@ -29,8 +29,6 @@ def called(scope: Scope, call: Call) -> Expr:
     if name in SPELLINGS:
         message = f"`{name}` is a distribution, but a number is needed here"
         mend = f"Give it a name on a line of its own, with `~`: `u ~ {written(call)}`."
-    elif name in scope.outline.declared or name in scope.outline.definitions:
-        message, mend = f"`{name}` is not a function", "Write `*` to multiply, or `[ ]` to index."
     else:
         near = _OTHER_SPELLINGS.get(name) or nearest(name, FUNCTIONS)
         message = f"there is no function `{name}`"

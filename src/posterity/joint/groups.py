@@ -70,17 +70,20 @@ def _crossed(scope: Scope, axis: Axis, indices: Sequence[Name]) -> Expr:
         raise ModelError(indices[0].span, message)
     cells = np.stack([np.broadcast_to(scope.cells(part), scope.shape(axes)) for part in parts], -1)
     cells = np.nan_to_num(cells, nan=-1).astype(int).reshape(-1, len(parts))
-    pairs, inverse = np.unique(cells, axis=0, return_inverse=True)
+    rank = np.zeros(len(cells), int)
+    for way in cells.T:  # Ranked after each way, so that the combined code cannot overflow.
+        combined = rank * (way.max() + 2) + way + 1
+        _, first, rank = np.unique(combined, return_index=True, return_inverse=True)
     levels = [factor(scope, Name(way, indices[0].span)).levels for way in scope.ways[axis]]
     keys = [
         _BETWEEN_WAYS.join(each[i] for each, i in zip(levels, pair, strict=True))
         if min(pair) >= 0
         else ""
-        for pair in pairs.tolist()
+        for pair in cells[first].tolist()
     ]
     places = {key: i for i, key in enumerate(grown(scope, axis.name, filter(None, keys)))}
     scope.labels[axis] = tuple(key.replace(_BETWEEN_WAYS, ",") for key in places)
-    values = np.array([places.get(key, 0) for key in keys])[inverse].reshape(scope.shape(axes))
+    values = np.array([places.get(key, 0) for key in keys])[rank].reshape(scope.shape(axes))
     name = tagged(",".join(index.name for index in indices), f"in {axis.name}")
     node = scope.store(name, axes, values)
     scope.inherit(node, parts)

@@ -48,7 +48,7 @@ def vector_axis(scope: Scope, index: Node) -> Axis | None:
 def _spans(scope: Scope, index: Node, value: Expr) -> bool:
     """Whether an index only names an axis that the value runs along anyway."""
     if isinstance(index, Name) and index.name == "row":
-        return bool(along(Kind.ROWS, value.axes)) or not value.axes
+        return bool(along(Kind.ROWS, value.axes)) or (not value.axes and scope.is_data(value))
     return elements(value) is not None and vector_axis(scope, index) == elements(value)
 
 
@@ -59,18 +59,13 @@ def _by_group(scope: Scope, value: Expr, axis: Axis, indices: Sequence[Node], no
         return pick(value, axis, _position(scope.labels[axis], label, node))
     names = [index for index in indices if isinstance(index, Name)]
     ways = scope.ways.get(axis, ())
-    if len(names) != len(ways) or not ways:
+    if len(names) != len(ways) or not ways or any(name.name == "row" for name in names):
         target = written(node.target)
         raise ModelError(
             node.span,
             f"`{target}` has one value for each `{axis.name}`",
             f'Write `{target}[{", ".join(ways)}]`, or give a label: `{target}["..."]`.',
         )
-    for name in names:
-        known = name.name in scope.outline.declared or name.name in scope.outline.definitions
-        if not (known or scope.has_column(name.name)) and name.name in scope.labels[axis]:
-            mend = f'Put a label in quotation marks: `{written(node.target)}["{name.name}"]`.'
-            raise ModelError(name.span, f"`{name.name}` is not defined", mend)
     return gather(value, axis, groups.codes(scope, axis, names))
 
 
@@ -134,7 +129,7 @@ def _by_row(scope: Scope, value: Expr, indices: Sequence[Node], node: Index) -> 
         raise ModelError(node.span, message)
     mend = "Remove the index."
     if declaration and not rows and names_in(*indices):
-        mend = f"Remove the index, or give each label its own prior: `{written(node)} ~ ...`."
+        mend = f"Remove the index, or index its prior too: `{written(node)} ~ ...`."
     what = "has one value a row" if rows else "is a single number"
     raise ModelError(node.span, f"`{target}` {what}, so it takes no index", mend)
 

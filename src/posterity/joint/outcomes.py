@@ -152,15 +152,15 @@ def _check_labels(
             f"`{name.name}` holds labels, but `{law.name}` gives numbers",
             f'Use `Categorical` or `OrderedLogit`, or observe `{name.name} == "{levels[0]}"`.',
         )
-    named = any(scope.labels.get(axis) == levels for e in law.expressions() for axis in e.axes)
-    if not (named or has_stated_order(scope, declaration)):
-        raise unordered(name)
     if (size := int(scope.array(support.upper))) != len(levels):
         raise ModelError(
             name.span,
             f"`{name.name}` has {counted(len(levels), 'label')}, but its distribution has {size}",
             f"List every label: `{name.name} = levels({name.name}, [...])`.",
         )
+    named = any(scope.labels.get(axis) == levels for e in law.expressions() for axis in e.axes)
+    if not (named or has_stated_order(scope, declaration)):
+        raise unordered(name)
 
 
 def _on_shared_rows(

@@ -7,12 +7,13 @@ import numpy as np
 
 from ..data import Column, Dataset, read
 from ..errors import DataError, ModelError
+from ..graph import Kind
 from ..notation import names_in
 from .binder import complete
 from .expressions import Translator
 from .joint import Joint
 from .outline import closure, is_call
-from .scope import Prediction, Scope
+from .scope import Prediction, Scope, along
 from .wording import counted, listing, nearest
 
 
@@ -48,7 +49,21 @@ def for_prediction(
     )
     fixed, changed = _effects(fitted, settings)
     prediction = Prediction(joint, same_rows, settings, changed, fixed | left_out)
-    return complete(Translator(fitted.outline, roles, rows, joint.frozen, "predict", prediction))
+    result = complete(Translator(fitted.outline, roles, rows, joint.frozen, "predict", prediction))
+    _refuse_reshaped(joint, result, changed)
+    return result
+
+
+def _refuse_reshaped(fitted: Joint, new: Joint, redrawn: Collection[str]) -> None:
+    """An unknown that no longer matches its fitted self would be drawn from its prior."""
+    nodes = {each.node for each in fitted.variables}
+    for each in new.unknowns:
+        is_fresh = each.name in redrawn or along(Kind.ROWS, each.node.axes)
+        if each.node not in nodes and not is_fresh:
+            message = (
+                f"with these rows and settings, `{each.name}` has another shape than in the fit"
+            )
+            raise ModelError(each.span, message, "Set columns, rather than what is made of them.")
 
 
 def _settings(fitted: Scope, do: Mapping[str, Any]) -> dict[str, Column]:
@@ -120,6 +135,7 @@ def _new_columns(fitted: Scope, new: Dataset) -> tuple[dict[str, Column], frozen
     if len(left_out) == len(outcomes):
         left_out = set()
     observed = {name for key, names in outcomes.items() if key not in left_out for name in names}
+    renewed = given | {old[name].table for name in observed} if observed else set(old.tables)
     spare = max(tables) + 1
     columns = {}
     for name, column in old.items():
@@ -132,7 +148,7 @@ def _new_columns(fitted: Scope, new: Dataset) -> tuple[dict[str, Column], frozen
             )
         elif column.single and name not in observed:
             columns[name] = column
-        elif column.table is not None and left_out and column.table not in given:
+        elif column.table is not None and column.table not in renewed:
             columns[name] = Column(name, column.batches, spare + column.table)
         else:
             cells = np.full((tables[table], *column.shape[1:]), np.nan)

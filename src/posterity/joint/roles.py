@@ -74,6 +74,9 @@ def undefined(name: Name, outline: Outline, dataset: Dataset) -> ModelError:
     else:
         columns = f" (which have {listing(list(dataset))})" if dataset else ""
         mend = f"Give it a prior with `~`, define it with `=`, or add it to the data{columns}."
+    before = name.span.text[: name.span.column]
+    if before.count("[") > before.count("]") and near not in dataset:
+        mend = f'If it is a label, put it in quotation marks: `"{name.name}"`. {mend}'
     return ModelError(name.span, f"`{name.name}` is not defined", mend)
 
 

@@ -18,6 +18,7 @@ from ..graph import (
     Axis,
     Expr,
     Kind,
+    Op,
     evaluate,
     inputs,
     ordered,
@@ -25,7 +26,7 @@ from ..graph import (
     shape_of,
     spread,
 )
-from ..notation import Name, Node, written
+from ..notation import Name, Node, quote, written
 from .joint import Joint, Purpose, Role, Variable
 from .outline import Outline, pattern_key
 from .roles import Roles
@@ -104,6 +105,9 @@ class Scope(ABC):
         self.averaged: set[Axis] = set()  # Groups that the model sums or averages over.
 
         self.tables: dict[int, Axis] = {}
+        if prediction and prediction.same_rows:  # So that unknowns on the rows are the fitted ones.
+            self.tables |= prediction.fitted.scope.tables
+            self.sizes |= {axis: prediction.fitted.sizes[axis] for axis in self.tables.values()}
         self.used: dict[str, Column] = {}
         self.sources: dict[Expr, Column] = {}
         self.blanks: dict[Expr, list[Blank]] = {}
@@ -216,7 +220,8 @@ class Scope(ABC):
         label = tagged(name, "observed") if name in self.outline.declared else name
         if (node := placeholder(label, *axes)) in self.data:
             return node
-        return self.store(label, axes, column.numbers().reshape(self.shape(axes)), column)
+        values = _numbers(column, name)
+        return self.store(label, axes, values.reshape(self.shape(axes)), column)
 
     def shape(self, axes: Axes) -> tuple[int, ...]:
         return shape_of(axes, self.sizes)
@@ -237,9 +242,17 @@ class Scope(ABC):
         return drawn.isdisjoint(inputs(expr))
 
     def array(self, expr: Expr, axes: Axes | None = None) -> Array:
-        """The values of an expression of data, on its own axes or on these wider ones."""
-        values = evaluate(expr, self.data, self.sizes)
-        return spread(values, expr.axes, expr.axes if axes is None else axes, self.sizes)
+        """The values of an expression of data, on its own axes or on wider ones. Read only."""
+        if expr in self.data:
+            values = self.data[expr]
+        elif expr.op is Op.STACK and all(arg.op is Op.CONSTANT for arg in expr.args):
+            values = np.array([arg.detail for arg in expr.args])
+        else:
+            values = evaluate(expr, self.data, self.sizes)
+        axes = expr.axes if axes is None else axes
+        if axes == expr.axes and values.shape == self.shape(axes):
+            return values
+        return spread(values, expr.axes, axes, self.sizes)
 
     def cells(self, expr: Expr) -> Array:
         """Like `array`, but with NaN wherever a cell that it reads is empty."""
@@ -317,6 +330,19 @@ class Scope(ABC):
 
     def note(self, *findings: Finding) -> None:
         self.findings += [finding for finding in findings if finding not in self.findings]
+
+
+def _numbers(column: Column, name: str) -> Array:
+    """A column's numbers. If it has only words, the model is likelier at fault than a cell."""
+    try:
+        return column.numbers()
+    except DataError as error:
+        words = column.labels(case_matters=True).levels if len(column.shape) == 1 else ()
+        if not (words and all(word[0].isalpha() for word in words)):
+            raise
+        name = quote(name)
+        mend = f'To use its labels, write a comparison, `{name} == "{words[0]}"`, or `a[{name}]`.'
+        raise DataError(error.place, error.message, mend) from None
 
 
 def filled(array: Array, empty: Array) -> Array:
