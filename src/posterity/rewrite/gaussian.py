@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import graph as g
 from ..graph import ONE, ZERO, Array, Axis, Expr, Op
-from .rows import WORTHWHILE, Tables, equal_rows, row_data
+from .rows import WORTHWHILE, Tables, equal_rows, moved, row_data
 
 # The sum of data × coefficient. A coefficient may vary by row only through group indices.
 Linear = dict[Expr, Expr]
@@ -82,16 +82,17 @@ def _cells(
     gathers = [node for node in nodes if node.op is Op.GATHER and axis in node.axes]
     indices = list(dict.fromkeys(node.args[1] for node in gathers))
     codes, groups = tables.values(indices), gathers[0].detail
-    if len(indices) == 1 and all(node.args[0].axes == (groups,) for node in gathers):
+    plain = all(node.args[0].axes == (groups,) and node.axes == (axis,) for node in gathers)
+    if len(indices) == 1 and plain:
         if groups not in tables.sizes or tables.sizes[groups] > most:
             return None
-        direct = g.substitute(coefficients, {node: node.args[0] for node in gathers})
+        direct = moved(coefficients, axis, {node: node.args[0] for node in gathers})
         return groups, codes[0].astype(np.intp), direct
     found = equal_rows(codes, most)
     if found is None:
         return None
     along = tables.new_axis(len(found[0]))
-    return along, found[1], g.substitute(coefficients, tables.taken(indices, found[0], along))
+    return along, found[1], moved(coefficients, axis, tables.taken(indices, found[0], along))
 
 
 def _linear(root: Expr, axis: Axis, live: set[Expr]) -> Linear | None:

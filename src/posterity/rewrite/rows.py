@@ -35,6 +35,12 @@ class Tables:
         return {node: self.new_column(value[rows], axis, *node.axes[1:]) for node, value in pairs}
 
 
+def moved(roots: Sequence[Expr], axis: Axis, replacements: dict[Expr, Expr]) -> list[Expr]:
+    """Substitute within each row only: a total over the rows, inside, still needs them all."""
+    nodes = g.ordered(roots, lambda node: axis not in node.axes)
+    return g.substitute(roots, {x: x for x in nodes if axis not in x.axes} | replacements)
+
+
 def row_data(roots: Iterable[Expr], axis: Axis, live: set[Expr]) -> tuple[list[Expr], bool] | None:
     """The data that a row's values are made from, and whether all of them are indices.
 

@@ -8,7 +8,7 @@ from .. import graph as g
 from ..graph import ONE, ZERO, Axis, Expr, Kind, Op, Sizes, Values
 from .gaussian import sum_of_squares
 from .regroup import Factoriser, Product
-from .rows import WORTHWHILE, Tables, equal_rows, row_data
+from .rows import WORTHWHILE, Tables, equal_rows, moved, row_data
 
 FEW_ROWS = 32  # Below this, looking at the data costs more than it can save.
 
@@ -73,7 +73,7 @@ def _by_branch(
     for branch, found, rows in zip(branches, needs, (holds, ~holds), strict=True):
         if found and branch is not ZERO and rows.any():
             along = tables.new_axis(int(rows.sum()))
-            parts.append((g.substitute([branch], tables.taken(found[0], rows, along))[0], along))
+            parts.append((moved([branch], axis, tables.taken(found[0], rows, along))[0], along))
     return parts
 
 
@@ -84,8 +84,8 @@ def _merged(terms: list[Product], axis: Axis, live: set[Expr], tables: Tables) -
     rows = tables.sizes[axis]
     if terms and needs and (found := equal_rows(tables.values(needs[0]), WORTHWHILE * rows)):
         examples, kinds = found
-        axis = tables.new_axis(len(examples))
-        bodies = g.substitute(bodies, tables.taken(needs[0], examples, axis))
+        every_row, axis = axis, tables.new_axis(len(examples))
+        bodies = moved(bodies, every_row, tables.taken(needs[0], examples, axis))
         distinct = list(dict.fromkeys(weights))
         totals = {
             weight: tables.new_column(np.bincount(kinds, np.broadcast_to(value, rows)), axis)
