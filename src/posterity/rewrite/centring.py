@@ -19,6 +19,14 @@ from ..joint import Variable
 from .unconstrain import constrain, free_node
 
 Matrix = list[list[Expr]]
+_NARROWEST = 1e-6  # A Beta or Gamma narrower than this has a density of pure rounding error.
+
+
+class Pull(NamedTuple):
+    """The gradient of the log likelihood by a group's effects w, as h - I w."""
+
+    information: Matrix  # I, as its lower triangle.
+    potential: list[Expr]  # h.
 
 
 class Effect(NamedTuple):
@@ -27,8 +35,7 @@ class Effect(NamedTuple):
     free: list[Expr]
     latent: list[Expr]  # w, on the real line.
     nudges: list[Expr]  # Zeros added to w. The gradient by them is the data's pull.
-    information: Matrix  # I, as its lower triangle.
-    potential: list[Expr]  # h.
+    pull: Pull
 
 
 class Coordinates(NamedTuple):
@@ -40,17 +47,19 @@ class Coordinates(NamedTuple):
     effect: Effect | None = None
 
 
-def coordinates(variable: Variable, is_unknown: Callable[[Expr], bool]) -> Coordinates:
+def coordinates(
+    variable: Variable, is_unknown: Callable[[Expr], bool], exact: Pull | None = None
+) -> Coordinates:
     """The expressions may still read the nodes of earlier unknowns."""
     prior = variable.distribution
     is_tuned = any(map(is_unknown, g.inputs(*prior.expressions())))
     if isinstance(prior, d.MVNormal):
-        parts = _Parts(variable, prior.means(), prior.cholesky(), is_tuned)
+        parts = _Parts(variable, prior.means(), prior.cholesky(), is_tuned, exact)
         density = sum((-0.5 * g.square(e) - g.LOG_ROOT_TWO_PI for e in parts.deviations), ZERO)
         return parts.coordinates(g.stack(parts.nudged, prior.axis), density)
     if standardised := prior.standardised():
         location, scale, standard = standardised
-        parts = _Parts(variable, [location], [[scale]], is_tuned)
+        parts = _Parts(variable, [location], [[scale]], is_tuned, exact)
         # A scale that is not positive must make the density vanish, as it would have.
         density = standard.log_density(parts.deviations[0]) + g.where(
             scale > 0, 0, g.MINUS_INFINITY
@@ -60,6 +69,8 @@ def coordinates(variable: Variable, is_unknown: Callable[[Expr], bool]) -> Coord
         parts = _Parts(variable, [rough[0]], [[rough[1]]], is_tuned)
         value, volume = constrain(parts.latent[0], prior.support())
         density = _density_at(variable, value) + volume + g.log(rough[1])
+        if is_tuned and isinstance(prior, d.Beta | d.Gamma):
+            density += g.where(rough[1] > _NARROWEST, 0, g.MINUS_INFINITY)
         return parts.coordinates(constrain(parts.nudged[0], prior.support())[0], density)
     z = free_node(variable)
     value, volume = constrain(z, prior.support())
@@ -89,7 +100,12 @@ class _Parts:
     """w = location + root × deviation, where `root` is lower triangular."""
 
     def __init__(
-        self, variable: Variable, location: list[Expr], root: Matrix, is_tuned: bool
+        self,
+        variable: Variable,
+        location: list[Expr],
+        root: Matrix,
+        is_tuned: bool,
+        pull: Pull | None = None,
     ) -> None:
         size = range(len(location))
 
@@ -99,15 +115,14 @@ class _Parts:
 
         self.free = self.deviations = inputs("free")
         self.volume, self.effect = ZERO, None
+        is_tuned = is_tuned and pull is None
         if is_tuned:
-            information = [inputs(f"information {i}", i + 1) for i in size]
-            potential = inputs("potential")
-            self.deviations, self.volume = _deviations(
-                self.free, location, root, information, potential
-            )
+            pull = Pull([inputs(f"information {i}", i + 1) for i in size], inputs("potential"))
+        if pull:
+            self.deviations, self.volume = _deviations(self.free, location, root, *pull)
         self.latent = self.nudged = [location[i] + _dot(root[i], self.deviations) for i in size]
-        if is_tuned:
-            self.effect = Effect(self.free, self.latent, inputs("nudge"), information, potential)
+        if pull and is_tuned:
+            self.effect = Effect(self.free, self.latent, inputs("nudge"), pull)
             self.nudged = [w + zero for w, zero in zip(self.latent, inputs("nudge"), strict=True)]
 
     def coordinates(self, value: Expr, density: Expr) -> Coordinates:

@@ -11,8 +11,11 @@ from ...joint import Joint
 from ...native import Kernel, Packing
 from ...rewrite import regroup, shrink
 from ...rewrite.centring import Effect, coordinates
+from ...rewrite.gaussian_effects import exact_effect
 
+_MOST_NUMBERS = 1 << 20
 _NUDGE = 1e-4
+_COLOURS = 32  # Groups are nudged in this many turns, lest they disturb each other's pull.
 
 
 class Density:
@@ -28,8 +31,11 @@ class Density:
         self.effects: list[Effect] = []
         values: dict[Expr, Expr] = {}
         prior = ZERO
-        for variable in joint.unknowns:
-            own = coordinates(variable, values.__contains__)
+        exact, pull = exact_effect(joint.unknowns, likelihood, sizes) or (None, None)
+        centred: list[Expr] = []
+        for variable in sorted(joint.unknowns, key=lambda each: each is exact):
+            own = coordinates(variable, values.__contains__, pull if variable is exact else None)
+            centred += own.free if own.effect or variable is exact else []
             latent = own.effect.latent if own.effect else []
             value, term, *latent = g.substitute([own.value, own.log_density, *latent], values)
             values[variable.node] = value
@@ -37,14 +43,15 @@ class Density:
             self.free += own.free
             if own.effect:
                 self.effects.append(own.effect._replace(latent=latent))
+        values = {each.node: values[each.node] for each in joint.unknowns}
         prior, data, sizes = shrink(prior, data, sizes)
         kernel = self._compile(prior + g.substitute([likelihood], values)[0], values, sizes)
         self.compile_s = time.process_time() - began
 
         self.tuning = {
             node: np.zeros(g.shape_of(node.axes, sizes))
-            for effect in self.effects
-            for node in [*effect.potential, *(node for row in effect.information for node in row)]
+            for information, potential in (effect.pull for effect in self.effects)
+            for node in [*potential, *(node for row in information for node in row)]
         }
         self.program = kernel.bind({**data, **self.tuning}, sizes)
         self.values = Packing([node.axes for node in values], sizes)
@@ -53,7 +60,7 @@ class Density:
         self.is_effect = np.zeros(self.program.free.size, bool)
         owners = np.zeros(self.program.free.size)
         for node, place in self._slices.items():
-            self.is_effect[place] = any(node in effect.free for effect in self.effects)
+            self.is_effect[place] = node in centred
             owners[place] = place.stop - place.start
         # Single unknowns come first, then the elements of short vectors.
         self.top_level = np.argsort(owners, kind="stable")[: (owners <= 25).sum()]
@@ -84,30 +91,34 @@ class Density:
         rng: np.random.Generator,
     ) -> None:
         """Measure the data's pull on each effect around these points, which then lose meaning."""
-        base, found, first = evaluate(points)[1], dict(self.tuning), len(self.free)
-        count = sum(len(effect.free) for effect in self.effects)
+        middle = points.mean(0)
+        base, found = evaluate(np.vstack([middle, points]))[1], dict(self.tuning)
+        first, count = len(self.free), sum(len(effect.free) for effect in self.effects)
         slices = self.program.outputs.slices
         for effect in self.effects:
-            size = len(effect.free)
-            repeats = -(-(2 * size + 1) // len(points))
-            moved = np.tile(points, (repeats, 1))
-            for node in effect.free:
-                part = moved[:, self._slices[node]]
-                part += _NUDGE * (
-                    rng.standard_normal(part.shape)
-                    if size > 1
-                    else rng.integers(2, size=part.shape) * 2 - 1
+            size, places = len(effect.free), [self._slices[node] for node in effect.free]
+            groups = np.arange(places[0].stop - places[0].start)
+            colours = min(len(groups), _COLOURS, max(_MOST_NUMBERS // len(middle), 2))
+            moved = np.tile(middle, (size, colours, 1))
+            for part, place in zip(moved, places, strict=True):
+                part[groups % colours, groups + place.start] += rng.choice(
+                    [-_NUDGE, _NUDGE], len(groups)
                 )
-            change = evaluate(moved)[1] - np.tile(base, (repeats, 1))
-            pull, w, pull_change, w_change = (
-                np.stack([outputs[:, place] for place in slices[start : start + size]], axis=-1)
-                for outputs in (base, change)
+            change = (
+                evaluate(moved.reshape(-1, len(middle)))[1].reshape(size, colours, -1) - base[0]
+            )
+            pulls, latents = (
+                np.array([groups + place.start for place in slices[start : start + size]]).T
                 for start in (first, first + count)
+            )
+            pull, w = base[1:, pulls], base[1:, latents]
+            pull_change, w_change = (
+                change[:, groups[:, None] % colours, x] for x in (pulls, latents)
             )
             information, potential = _quadratic(pull, w, pull_change, w_change)
             packing = Packing([effect.free[0].axes], self.program.sizes)
-            for i, row in enumerate(effect.information):
-                found[effect.potential[i]] = packing.unpack(potential[:, i])[0]
+            for i, row in enumerate(effect.pull.information):
+                found[effect.pull.potential[i]] = packing.unpack(potential[:, i])[0]
                 found |= {x: packing.unpack(information[:, i, j])[0] for j, x in enumerate(row)}
             first += size
         self.retune(list(found.values()))

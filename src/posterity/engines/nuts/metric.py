@@ -15,7 +15,6 @@ from ...graph import Array
 DENSE = 100  # With more unknowns than this, only the worst directions are corrected.
 MOST_DIRECTIONS = 40
 NEGLIGIBLE = 0.04  # A direction whose log stretch is smaller is not worth its arithmetic.
-_CAUTION = 1e-5  # Keeps the estimate finite where a chain has not moved.
 
 
 class Metric(NamedTuple):
@@ -29,38 +28,55 @@ class Metric(NamedTuple):
     def diagonal(cls, scale: Array) -> Metric:
         return cls(scale, np.zeros((0, len(scale))), np.zeros(0))
 
-    def _stretched(self, vectors: Array, power: int) -> Array:
+    def stretched(self, vectors: Array, power: int) -> Array:
         return vectors + (vectors @ self.basis.T * (self.stretch**power - 1)) @ self.basis
 
     def colour(self, white: Array) -> Array:
         """Displacements, from whitened ones."""
-        return self._stretched(white, 1) * self.scale
+        return self.stretched(white, 1) * self.scale
 
     def whiten(self, displacements: Array) -> Array:
-        return self._stretched(displacements / self.scale, -1)
+        return self.stretched(displacements / self.scale, -1)
 
     def whiten_gradients(self, gradients: Array) -> Array:
-        return self._stretched(gradients * self.scale, 1)
+        return self.stretched(gradients * self.scale, 1)
+
+    def misfit(self, positions: Array, gradients: Array) -> float:
+        """The largest log factor by which a whitened coordinate's scale should change."""
+        x, g = self.whiten(positions - positions.mean(0)), self.whiten_gradients(gradients)
+        return float(np.abs(np.log(_balance(x, g - g.mean(0), np.zeros(1)))).max())
 
     def log_volume(self) -> float:
         return float(np.log(self.scale).sum() + np.log(self.stretch).sum())
 
 
 def estimate(
-    positions: Array, gradients: Array, top_level: Array, old: Metric, rng: np.random.Generator
+    x: Array, g: Array, top_level: Array, old: Metric, inertia: float, rng: np.random.Generator
 ) -> Metric:
-    """From points in rows. The `top_level` coordinates may be correlated with all the others."""
-    x, g = positions - positions.mean(0), gradients - gradients.mean(0)
+    """From displacements and the gradient's changes, in rows. `old` counts as `inertia` rows.
+
+    The `top_level` coordinates may be correlated with all the others.
+    """
     scale = _balance(x, g, old.scale)
     count, size = x.shape
-    if size <= DENSE and count > size + 4:
-        basis, stretch = _dense(x / scale, g * scale)
+    if size <= DENSE and count >= size:
+        subspace, least = np.eye(size), NEGLIGIBLE
     else:
-        scale, subspace = _subspace(x, g, scale, top_level, rng)
-        basis, stretch = _dense(x / scale @ subspace.T, g * scale @ subspace.T)
-        basis = basis @ subspace
-    matters = np.abs(np.log(stretch)) > NEGLIGIBLE * (1 if size <= DENSE else 3)
-    return Metric(scale, basis[matters], stretch[matters])
+        (scale, subspace), least = _subspace(x, g, scale, top_level, rng), 3 * NEGLIGIBLE
+    if size < 2 or not len(subspace):
+        return Metric.diagonal(scale)
+    rescaled = subspace * (old.scale / scale), subspace * (scale / old.scale)
+    old_x, old_g = (
+        inertia**0.5 * old.stretched(v, p).T for v, p in zip(rescaled, (1, -1), strict=True)
+    )
+    try:
+        basis, stretch = _dense(
+            np.vstack([x / scale @ subspace.T, old_x]), np.vstack([g * scale @ subspace.T, old_g])
+        )
+    except np.linalg.LinAlgError:
+        return Metric.diagonal(scale)
+    matters = (np.abs(np.log(stretch)) > least) & (stretch > 0)
+    return Metric(scale, basis[matters] @ subspace, stretch[matters])
 
 
 def _balance(x: Array, g: Array, otherwise: Array) -> Array:
@@ -72,8 +88,7 @@ def _balance(x: Array, g: Array, otherwise: Array) -> Array:
 
 def _dense(x: Array, g: Array) -> tuple[Array, Array]:
     """The geometric mean of cov(x) and cov(g)⁻¹, from their roots so as to keep every digit."""
-    floor = np.eye(x.shape[1]) * (_CAUTION * min(np.abs(x).max(), np.abs(g).max()) or 1)
-    x_root, g_root = np.linalg.qr([np.vstack([x, floor]), np.vstack([g, floor])], mode="r")
+    x_root, g_root = np.linalg.qr([x, g], mode="r")
     _, overlap, turn = np.linalg.svd(g_root @ x_root.T)
     _, stretch, basis = np.linalg.svd(turn @ x_root / np.sqrt(overlap)[:, None])
     return basis, stretch
@@ -87,7 +102,7 @@ def _subspace(
     There, x + g is largest: for a standard normal it is zero.
     """
     count = min(MOST_DIRECTIONS, len(x) // 4, x.shape[1] // 2)
-    top_level = top_level[:count]
+    top_level = top_level[: min(count, x.shape[1] - count)]
     mixer = rng.standard_normal((count, len(x)))
     for last in (False, True):
         misfit = x / scale + g * scale

@@ -12,6 +12,7 @@ from .metric import DENSE, Metric, estimate
 
 STARTS = 16  # Dispersed starts in the search for further modes.
 LEAST_SHARE = 1e-3  # A mode with less of the mass than this is ignored.
+_MOST_NUMBERS = 1 << 21
 _RADIUS = 0.05  # Of the probes for curvature, in standard deviations.
 
 
@@ -39,8 +40,7 @@ def find_modes(
 
 def _usable(density: Density, chains: Chains, start: Array, rng: np.random.Generator) -> Array:
     """A point where the density and its gradient are finite: `start`, if it will do."""
-    # A little noise keeps clear of the saddle that symmetry often puts at the priors' centre.
-    points = start + 1e-3 * chains.metric.colour(rng.standard_normal((1, len(start))))
+    points = start[None]
     for spread in (0.1, 1, 1, 2, 2, 4, 8, 0):
         heights = _heights(chains, points)
         if heights.max() > -np.inf:
@@ -62,6 +62,8 @@ def _heights(chains: Chains, points: Array) -> Array:
 
 def _settle(density: Density, chains: Chains, position: Array, rng: np.random.Generator) -> Mode:
     """Climb, centre the effects on what the data say there, and climb again."""
+    if not chains.metric.stretch.size:
+        chains.metric = Metric.diagonal(_scales(density, chains, position))
     for budget in (100, 150) if density.effects else ():
         position = chains.climb(position[None], budget, 1e-2)[0]
         density.recentre(position[None], chains.evaluate, rng)
@@ -76,28 +78,50 @@ def _settle(density: Density, chains: Chains, position: Array, rng: np.random.Ge
     return mode
 
 
+def _scales(density: Density, chains: Chains, position: Array) -> Array:
+    """Each coordinate's standard deviation given the rest, found at any order of magnitude."""
+    scales = chains.metric.scale.copy()
+    slope = chains.evaluate(position[None])[1][0]
+    unsure = np.flatnonzero(~density.is_effect)[: max(_MOST_NUMBERS // len(position), 20)]
+    for _ in range(8):
+        if not unsure.size:
+            break
+        rows, points = np.arange(unsure.size), np.tile(position, (unsure.size, 1))
+        points[rows, unsure] += _RADIUS * scales[unsure] * np.where(slope[unsure] < 0, -1, 1)
+        heights, outputs = chains.evaluate(points)
+        curvature = np.abs(outputs[rows, unsure] - slope[unsure]) * scales[unsure] / _RADIUS
+        factor = np.where(np.isfinite(heights + curvature), curvature**-0.5, 0).clip(1e-2, 30)
+        # The coordinates are in units of the priors' scales, so none is much wider than 1.
+        factor = np.minimum(factor, 2 / scales[unsure])
+        scales[unsure] *= factor
+        unsure = unsure[np.abs(np.log(factor)) > 2]
+    return scales
+
+
 def _survey(
     density: Density, chains: Chains, position: Array, rng: np.random.Generator
 ) -> tuple[Mode, float]:
     """The curvature at a point, and how many standard deviations it is from the top."""
-    size, metric, radius = len(position), chains.metric, _RADIUS
+    size = len(position)
+    metric = Metric.diagonal(_scales(density, chains, position))
     count = size + 10 if size <= DENSE else 64
-    for _ in range(8):
+    for _ in range(3):
         white = rng.standard_normal((count, size))
         white[0] = 0
-        points = position + radius * metric.colour(white)
-        heights, outputs = chains.evaluate(points)
-        gradients = outputs[:, :size]
-        usable = np.isfinite(heights + gradients.sum(1))
-        if usable.sum() < max(count // 3, 2):
-            radius /= 30
-            continue
-        # Far from a standard normal, the probes were too long or too short to be trusted.
-        response = metric.whiten_gradients(gradients[usable] - gradients[0]) / radius
-        metric = estimate(points[usable], gradients[usable], density.top_level, metric, rng)
-        if np.mean((response + white[usable]) ** 2) < 0.5:
+        x = metric.colour(white)
+        heights, outputs = chains.evaluate(position + _RADIUS * x)
+        g = (outputs[:, :size] - outputs[0, :size]) / _RADIUS
+        usable = np.isfinite(heights + g.sum(1))
+        if usable.sum() < 4:
             break
-    distance = np.abs(metric.whiten_gradients(gradients[0])).max()
+        # Far from a standard normal, the probes were too long or too short to be trusted.
+        misfit = np.mean((metric.whiten_gradients(g[usable]) + white[usable]) ** 2)
+        new = estimate(x[usable], g[usable], density.top_level, metric, 1e-6, rng)
+        change = np.log(new.stretch).max(initial=0) - np.log(metric.stretch).max(initial=0)
+        metric = new
+        if misfit < 0.1 or (misfit < 30 and change < 3 and size <= DENSE):
+            break
+    distance = np.abs(metric.whiten_gradients(outputs[0, :size])).max()
     return Mode(position, metric, float(heights[0])), float(distance)
 
 

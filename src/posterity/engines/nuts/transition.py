@@ -1,11 +1,5 @@
-"""Multinomial NUTS in native code (Hoffman and Gelman, 2014; Betancourt, 2017).
+"""Multinomial NUTS in native code (Hoffman and Gelman, 2014; Betancourt, 2017)."""
 
-The integrator is leapfrog with a drift of sin(step) and kicks of tan(step / 2). That is just as
-reversible, but exact on a standard normal, which is what the metric tries to make of the
-posterior. So steps can stay long however many unknowns there are.
-"""
-
-import math
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -14,13 +8,14 @@ from ...graph import Op
 from ...native.builder import BOOL, FLOAT, INT, POINTER, Cell, Value
 from ...native.operations import operate
 from ...native.vectors import Routine, Vector
-from .points import COMMON, Landscape, Point
+from .integrator import DIVERGENCE, Integrator
+from .points import COMMON
 
 STATISTICS = ("lp", "energy", "acceptance_rate", "n_steps", "diverging", "step_size")
 LONGEST_STEP = 1.15  # Three of these pass half a turn, which ends a trajectory.
 DEEPEST = 10
-DIVERGENCE = 1000.0
-POINTS = 6  # Both ends, the leading point, two proposals and a spare.
+MOST_GRADIENTS = 1 << 14  # A transition that needs more counts as divergent.
+POINTS = 7  # Both ends, the leading point, two proposals, a spare, and one for the integrator.
 VECTORS = 3 * DEEPEST + 3
 
 
@@ -59,7 +54,7 @@ def _at_most(x: Value, limit: float) -> Value:
     return (x < limit).choose(x, limit)
 
 
-class _Sampler(Landscape):
+class _Sampler(Integrator):
     def write(self) -> None:
         code, args = self.code, self.args
         self.chosen = Cell(args["current"].load(INT))
@@ -69,7 +64,7 @@ class _Sampler(Landscape):
             draws.leave(when=self.stopped())
             step = args["step"].load()
             self._transition(self.space.at(args["normals"] + args["size"] * draws.counter), step)
-            acceptance = self.accepted.value / self.steps.value
+            acceptance = self.accepted.value / self.leaves.value
             change = _exp(args["gain"] * (acceptance - args["target"]))
             args["step"].store(_at_most(step * change, LONGEST_STEP))
             self._record(draws.counter, acceptance, step)
@@ -79,22 +74,19 @@ class _Sampler(Landscape):
         code = self.code
         start = self.point(self.chosen.value)
         start.momentum.set(noise)
-        self.energy = self._energy(start)
-        self.accepted, self.steps, self.diverged = (Cell(code.constant(0)) for _ in range(3))
+        self.first_energy = self.energy(start)
+        self.accepted, self.leaves, self.diverged = (Cell(code.constant(0)) for _ in range(3))
+        self.gradients.value = 0
         self.ends = Cell(self.chosen.value), Cell(self.chosen.value)
         weight, total = Cell(code.constant(1)), self.vector(0)
         total.set(noise)
-        drift = step.intrinsic("sin")
-        kick = drift / (1 + (1 - drift * drift).intrinsic("sqrt"))
 
         with code.loop(self.args["depth"]) as doubling:
             forwards = self._uniform() < 0.5
             back, front = (end.value for end in self.ends)
             near, far = forwards.choose(front, back), forwards.choose(back, front)
-            sign = forwards.choose(1, -1)
-            tip, proposal, new_weight, new, ended = self._subtree(
-                near, doubling.counter, sign * drift, sign * kick
-            )
+            signed = forwards.choose(step, -step)
+            tip, proposal, new_weight, new, ended = self._subtree(near, doubling.counter, signed)
             doubling.leave(when=ended)
             # Favouring the new half moves further, and keeps the same stationary distribution.
             take = self._uniform() * weight.value < new_weight
@@ -107,7 +99,7 @@ class _Sampler(Landscape):
             self.ends[1].value = forwards.choose(tip, front)
 
     def _subtree(
-        self, near: Value, depth: Value, drift: Value, kick: Value
+        self, near: Value, depth: Value, step: Value
     ) -> tuple[Value, Value, Value, Span, Value]:
         """Take 2^depth steps: the last point, a proposal, their weight, their span, and failure."""
         code = self.code
@@ -117,16 +109,18 @@ class _Sampler(Landscape):
         with code.loop(code.constant(1, INT) << depth) as steps:
             spare = self._spare(tip, proposal, self.chosen, *self.ends)
             point = self.point(spare)
-            self._leapfrog(self.point(tip.value), point, drift, kick)
+            stride = self.stride(self.point(tip.value), point, step, self.point(POINTS - 1))
             tip.value = spare
-            error = self._energy(point) - self.energy
-            self.steps.value += 1
-            ended.value = ~(error < DIVERGENCE) | self.stopped()
+            error = self.energy(point) - self.first_energy
+            self.leaves.value += 1
+            lost = ~(error < DIVERGENCE) | (self.gradients.value > MOST_GRADIENTS)
             # Meeting a place where the density is zero ends a trajectory, but is no fault.
-            self.diverged.value = (ended.value & (point.log_density > -math.inf)).choose(1, 0)
+            self.diverged.value = (lost & ~stride.is_blocked).choose(1, 0)
+            ended.value = lost | ~stride.is_reversible | self.stopped()
             steps.leave(when=ended.value)
             own_weight = _exp(_at_most(-error, 700))
-            self.accepted.value += _at_most(own_weight, 1)
+            # A step that had to be split was too long, however well it then did.
+            self.accepted.value += stride.is_split.choose(0, _at_most(own_weight, 1))
             weight.value += own_weight
             take = self._uniform() * weight.value <= own_weight
             proposal.value = take.choose(spare, proposal.value)
@@ -150,11 +144,6 @@ class _Sampler(Landscape):
         span = Span(total, self.space.at(first.value), self.point(tip.value).momentum)
         return tip.value, proposal.value, weight.value, span, ended.value
 
-    def _leapfrog(self, start: Point, end: Point, drift: Value, kick: Value) -> None:
-        end.momentum.set(start.momentum + start.gradient * kick)
-        self.move(start, end.momentum, drift, end)
-        end.momentum.set(end.momentum + end.gradient * kick)
-
     def _turns(self, a: Span, b: Span) -> Value:
         """Whether `a` then `b` makes a U-turn, as a whole or across their seam."""
         spans = (
@@ -167,10 +156,6 @@ class _Sampler(Landscape):
         for progress in rest:
             onwards &= progress > 0
         return ~onwards
-
-    def _energy(self, point: Point) -> Value:
-        energy = (point.momentum @ point.momentum) * 0.5 - point.log_density
-        return (energy > -math.inf).choose(energy, math.inf)
 
     def _spare(self, *taken: Cell) -> Value:
         """The number of a point that is not in use. Points are never copied."""
@@ -188,6 +173,6 @@ class _Sampler(Landscape):
         copy += [args["kept"] * 8, self.code.constant(0, BOOL)]
         self.code.call("llvm.memcpy.p0.p0.i64", copy, "void")
         row = args["statistics"] + draw * len(STATISTICS)
-        statistics = point.log_density, self._energy(point), acceptance, self.steps.value
+        statistics = point.log_density, self.energy(point), acceptance, self.gradients.value
         for i, value in enumerate([*statistics, self.diverged.value, step]):
             (row + i).store(value)

@@ -29,7 +29,8 @@ class Verdict:
         self._ess = np.minimum(self._all.ess_bulk, self._all.ess_tail)
         # R-hat² - 1 and 1 / ESS both fall in proportion to the number of draws.
         need = np.maximum(LEAST_ESS / self._ess, (self._all.rhat**2 - 1) / (MOST_RHAT**2 - 1))
-        self._need = np.where(np.isnan(need), np.inf, need)
+        # Draws that never change look perfect to the diagnostics, but the chains are stuck.
+        self._need = np.where(np.isnan(need) | (self._all.mcse_mean == 0), np.inf, need)
 
     @property
     def shortfall(self) -> float:

@@ -13,6 +13,7 @@ from .transition import DEEPEST, LONGEST_STEP
 
 WINDOWS = (25, 50, 100)  # Draws a chain between one tuning and the next.
 LONG_WINDOWS = (200, 400)
+_NEARLY_LONGEST = 1.08
 _MOST_NUMBERS = 1 << 24  # Positions that one estimate of the metric looks at, times their size.
 
 
@@ -38,13 +39,13 @@ def warm_up(
     _window(chains, 10, target, gain=1, depth=6)
     for number, size in enumerate(windows):
         run = _window(chains, size, target, depth=8 if size < 100 else DEEPEST)
-        accepted = run.statistics["acceptance_rate"].mean()
-        if chains.step > 0.95 * LONGEST_STEP and accepted > 0.5 + target / 2:
-            chains.step = LONGEST_STEP
-            return
         points = _thinned(run.draws, _MOST_NUMBERS // chains.unknowns)
         positions, gradients = points[:, : chains.unknowns], points[:, chains.size :]
-        chains.metric = estimate(positions, gradients, density.top_level, chains.metric, rng)
+        if chains.step > _NEARLY_LONGEST and chains.metric.misfit(positions, gradients) < 0.25:
+            chains.step = LONGEST_STEP
+            return
+        x, g = positions - positions.mean(0), gradients - gradients.mean(0)
+        chains.metric = estimate(x, g, density.top_level, chains.metric, 1, rng)
         if density.effects and number == 0:
             before = [chain.position.copy() for chain in chains.members]
             old = list(density.tuning.values())
@@ -53,6 +54,9 @@ def warm_up(
                 density.retune(old)
     _window(chains, 10, target, gain=1)
     _window(chains, 40, target)
+    # Three steps a little too long are better than the seven that a shorter step would take.
+    if chains.step > 0.9 and target < 0.9:
+        chains.step = max(chains.step, _NEARLY_LONGEST)
 
 
 def _window(
