@@ -57,3 +57,10 @@ def test_zero_inflated_amounts():
     expected = [0.2, 0.8 * stats.lognorm(1).pdf(2)]
     assert_allclose(chances(family, {X: np.array([0, 2])}), expected)
     assert family.outcomes_only
+
+
+def test_an_exact_zero_stays_outside_a_limited_lognormal():
+    base = d.LogNormal(0, 1)
+    assert not d.Censored(base, RIGHT).includes_bounds
+    assert not d.Truncated(base, upper=3).includes_bounds
+    assert d.Truncated(base, lower=1).includes_bounds

@@ -86,10 +86,10 @@ class BetaByMean(Beta):
     def name(self) -> str:
         return "Beta"
 
-    @property
-    def a(self) -> Expr:  # type: ignore[misc, override]
+    @property  # type: ignore[misc]
+    def a(self) -> Expr:  # type: ignore[override]
         return self.mean * self.size
 
-    @property
-    def b(self) -> Expr:  # type: ignore[misc, override]
+    @property  # type: ignore[misc]
+    def b(self) -> Expr:  # type: ignore[override]
         return (1 - self.mean) * self.size

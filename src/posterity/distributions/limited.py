@@ -47,6 +47,10 @@ class Truncated(Distribution):
     lower: Expr | None = parameter(Domain.REAL, default=None)
     upper: Expr | None = parameter(Domain.REAL, default=None)
 
+    @property
+    def includes_bounds(self) -> bool:  # type: ignore[override]
+        return self.base.includes_bounds or self.lower is not None
+
     def _start(self) -> Tails:
         if self.lower is None:
             return MINUS_INFINITY, ZERO
@@ -108,6 +112,10 @@ class Censored(Distribution):
     is_left: Expr | None = parameter(Domain.FLAG, default=None)
     until: Expr | None = parameter(Domain.BOUND, default=None)
     outcomes_only = True
+
+    @property
+    def includes_bounds(self) -> bool:  # type: ignore[override]
+        return self.base.includes_bounds
 
     def fault(self) -> str | None:
         if self.is_right is None and self.is_left is None and self.until is None:
