@@ -42,6 +42,7 @@ def bernoulli(p, k=K):
         ("g == 'B' ~ Bernoulli(logistic(a))" + A, 1, bernoulli(expit(1), [1, 0, 1, 0])),
         ("log(y) ~ Normal(a, 1)" + A, 1, stats.lognorm.logpdf(Y, 1, scale=np.e).sum()),
         ("standardize(y) ~ Normal(a, 1)" + A, 0, normal(Y.mean(), sd=Y.std(ddof=1))),
+        ("z = y - lag(y) ; z ~ Normal(a, 1)" + A, 1, normal(1, np.diff(Y))),
         ("z = y - x ; z ~ Normal(a, 1)" + A, 1, normal(1, Y - X)),
         (
             "k ~ Binomial(m, logistic(a)) ; m = k + n" + A,

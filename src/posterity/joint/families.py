@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..distributions import SPELLINGS, Censored, Distribution, Domain, Spelling, Transformed
+from ..distributions.correlated import MOST_CORRELATED
 from ..errors import ModelError
 from ..graph import Axis, Expr, Kind, inputs, placeholder, stack
 from ..notation import Call, Node, Text, Vector, written
 from .arguments import matched
 from .factors import labels_in
 from .functions import FUNCTIONS
-from .lengths import MAX_CORRELATED, axis_from_use, own_axis, pairs_axis
+from .lengths import axis_from_use, own_axis, pairs_axis
 from .outline import Declaration
 from .scope import Scope, along, tagged
 from .validation import Argument
@@ -249,7 +250,7 @@ class Builder:
         if family in ("Candidates", "Categorical", "OrderedLogit"):
             return given or Axis(Kind.ELEMENTS, "cuts", 1)
         if family == "LKJ" and stated is not None:
-            size = scope.whole_number(stated, "`size`", 2, MAX_CORRELATED)
+            size = scope.whole_number(stated, "`size`", 2, MOST_CORRELATED)
             found = axis_from_use(scope, declaration, family)
             fits = found and found.size == math.comb(size, 2)
             return found if found and fits else pairs_axis(scope, declaration.name, size, (), call)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..distributions import correlation_axis
+from ..distributions.correlated import MOST_CORRELATED
 from ..errors import DataError, ModelError
 from ..graph import Axis, Expr, Kind
 from ..notation import Call, Name, Node, Vector, walk
@@ -14,7 +15,7 @@ from .vectors import elements
 from .wording import numeral
 
 MAX_CATEGORIES = 1_000
-MAX_CORRELATED = 100
+
 CATEGORICAL = ("Categorical", "OrderedLogit")
 
 
@@ -104,8 +105,8 @@ def _needed_by(
 
 def pairs_axis(scope: Scope, name: str, size: int, labels: tuple[str, ...], node: Node) -> Axis:
     """The axis of the correlations between `size` things, labelled like `a,b`."""
-    if not 2 <= size <= MAX_CORRELATED:
-        raise ModelError(node.span, f"correlations need from 2 to {MAX_CORRELATED} quantities")
+    if not 2 <= size <= MOST_CORRELATED:
+        raise ModelError(node.span, f"correlations need from 2 to {MOST_CORRELATED} quantities")
     labels = labels or tuple(map(str, range(1, size + 1)))
     axis = correlation_axis(name, size)
     scope.labels[axis] = tuple(f"{labels[j]},{labels[i]}" for i in range(size) for j in range(i))

@@ -45,7 +45,8 @@ from .wording import counted
 def bind_outcome(scope: Scope, declaration: Declaration) -> None:
     """Add an outcome to the scope, and an unknown for its empty cells if others read it."""
     if scope.prediction and declaration.name in scope.prediction.fixed:
-        return _fix(scope, declaration)
+        _fix(scope, declaration)
+        return
     name, span = declaration.name, declaration.span
     reads_itself = not scope.outline.reads(declaration).keys().isdisjoint(declaration.keys)
     with scope.holding([name] * reads_itself):
@@ -91,10 +92,10 @@ def bind_outcome(scope: Scope, declaration: Declaration) -> None:
         value, left_out = _as_predictor(scope, variable, observed, missing, lacking)
     elif missing and is_fit:
         scope.blanks[node] = missing
-    if is_fit and left_out.any():
-        scope.note(_left_out(declaration, missing[0], left_out))
+    if is_fit:
+        _note_left_out(scope, declaration, missing, left_out, rows)
     scope.outcome_values[name] = value
-    return give_meaning(scope, declaration, value, distribution, levels)
+    give_meaning(scope, declaration, value, distribution, levels)
 
 
 def _fix(scope: Scope, declaration: Declaration) -> None:
@@ -231,9 +232,11 @@ def _as_predictor(
 ) -> tuple[Expr, Array]:
     """What other statements read for an outcome, and the empty rows that are not imputed."""
     node, rows, prediction = outcome.node, outcome.plate, scope.prediction
-    empty, unusable = _any(scope, missing, rows), _any(scope, lacking, rows)
+    pastless = [blank for blank in missing if blank.column is None]
+    empty, unusable = _any(scope, missing, rows), _any(scope, lacking + pastless, rows)
     stuck = empty & unusable if rows == node.axes else empty
-    blanks = [blank._replace(axes=rows, where=stuck) for blank in missing[:1] if stuck.any()]
+    blanks = [Blank(rows, stuck & _any(scope, [each], rows), each.column) for each in missing]
+    blanks = [blank for blank in blanks if blank.where.any()]
     is_simulated = scope.purpose == "prior" or (prediction and outcome.name in prediction.changed)
     if is_simulated or (prediction and empty.all()):
         scope.blanks[node] = blanks if outcome.seen is not ONE else []
@@ -269,12 +272,19 @@ def _imputed(scope: Scope, outcome: Variable, where: Array) -> Expr:
     return gather(node, axis, codes)
 
 
-def _left_out(declaration: Declaration, blank: Blank, where: Array) -> Finding:
-    assert blank.column is not None
-    count, place = int(where.sum()), blank.column.place(int(np.argmax(where)))
+def _note_left_out(
+    scope: Scope, declaration: Declaration, missing: list[Blank], left_out: Array, rows: Axes
+) -> None:
+    """Report the empty cells. Rows that only lack a past, as in `y - lag(y)`, are expected."""
+    cells = [blank for blank in missing if blank.column is not None]
+    where = left_out & _any(scope, cells, rows)
+    if not where.any():
+        return
+    column = next(blank.column for blank in cells if blank.column is not None)
+    count, place = int(where.sum()), column.place(int(np.argmax(where)))
     message = (
         f"`{declaration.name}` is empty on {counted(count, 'row')} (first at {place}), which "
         f"{'is' if count == 1 else 'are'} left out. If the values are missing because of what they "
         "would have been, the answer is biased."
     )
-    return Finding("data", message, count, declaration.span.line)
+    scope.note(Finding("data", message, count, declaration.span.line))
