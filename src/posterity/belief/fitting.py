@@ -85,4 +85,8 @@ def solve(
             threads=None if threads is None else whole("threads", threads, 1, MAX_CHAINS),
         )
     findings = [*joint.findings, *posterior.findings]
+    if settings.checks:
+        from .. import checks
+
+        findings += checks.run(posterior)
     return posterior, tuple(dict.fromkeys(findings))
