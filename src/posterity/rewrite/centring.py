@@ -9,7 +9,7 @@ weak and the centred form where they are strong, element by element. Any I and h
 posterior unchanged, so they are run-time inputs, which warm-up measures.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from .. import distributions as d
@@ -36,6 +36,11 @@ class Effect(NamedTuple):
     latent: list[Expr]  # w, on the real line.
     nudges: list[Expr]  # Zeros added to w. The gradient by them is the data's pull.
     pull: Pull
+    couplings: Mapping[Expr, list[Expr]] = {}  # By a leader's free node, how it shifts each h.
+
+    def inputs(self) -> list[Expr]:
+        rows = [*self.pull.information, self.pull.potential, *self.couplings.values()]
+        return [node for row in rows for node in row]
 
 
 class Coordinates(NamedTuple):

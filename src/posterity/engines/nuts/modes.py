@@ -9,10 +9,12 @@ from ...graph import Array
 from .chains import Chains
 from .density import Density
 from .metric import DENSE, Metric, estimate
+from .pulls import recentre
 
 STARTS = 16  # Dispersed starts in the search for further modes.
 LEAST_SHARE = 1e-3  # A mode with less of the mass than this is ignored.
 _MOST_NUMBERS = 1 << 21
+_FUNNEL = 20  # A peak with this much less log mass than the priors' centre is no place to start.
 _RADIUS = 0.05  # Of the probes for curvature, in standard deviations.
 
 
@@ -20,6 +22,7 @@ class Mode(NamedTuple):
     position: Array
     metric: Metric
     log_density: float
+    is_peak: bool = True
 
     @property
     def log_mass(self) -> float:
@@ -31,7 +34,17 @@ def find_modes(
     density: Density, chains: Chains, start: Array, rng: np.random.Generator
 ) -> list[Mode]:
     """The modes that hold real mass, heaviest first, with the effects centred on the first."""
-    best = _settle(density, chains, _usable(density, chains, start, rng), rng)
+    start = _usable(density, chains, start, rng)
+    untuned, first = density.tuning, _rough(chains, start)
+    if not chains.metric.stretch.size:
+        chains.metric = first.metric
+    best = _settle(density, chains, start, rng)
+    if best.log_mass < first.log_mass - _FUNNEL:
+        # The peak is the tip of a funnel, and holds no mass. The chains must find their own way.
+        density.retune(untuned)
+        chains.metric = first.metric
+        position = _recentred(density, chains, chains.climb(start[None], 8, 0)[0], rng)
+        return [_rough(chains, position)._replace(is_peak=False)]
     modes = _search(density, chains, best, rng)
     if modes[0] is not best and density.effects:
         modes = _search(density, chains, _settle(density, chains, modes[0].position, rng), rng)
@@ -62,13 +75,8 @@ def _heights(chains: Chains, points: Array) -> Array:
 
 def _settle(density: Density, chains: Chains, position: Array, rng: np.random.Generator) -> Mode:
     """Climb, centre the effects on what the data say there, and climb again."""
-    if not chains.metric.stretch.size:
-        chains.metric = Metric.diagonal(_scales(density, chains, position))
-    for budget in (100, 150) if density.effects else ():
-        position = chains.climb(position[None], budget, 1e-2)[0]
-        density.recentre(position[None], chains.evaluate, rng)
-        options = np.array([position * ~density.is_effect, position, position * 0])
-        position = _usable(density, chains, options[_heights(chains, options).argmax()], rng)
+    for budget in (40, 100) if density.effects else ():
+        position = _recentred(density, chains, chains.climb(position[None], budget, 1e-2)[0], rng)
     for _ in range(5):
         position = chains.climb(position[None], 500, 1e-4)[0]
         mode, distance = _survey(density, chains, position, rng)
@@ -78,24 +86,33 @@ def _settle(density: Density, chains: Chains, position: Array, rng: np.random.Ge
     return mode
 
 
-def _scales(density: Density, chains: Chains, position: Array) -> Array:
-    """Each coordinate's standard deviation given the rest, found at any order of magnitude."""
+def _recentred(density: Density, chains: Chains, point: Array, rng: np.random.Generator) -> Array:
+    """Centre the effects at a point, and return a good one in the new coordinates."""
+    recentre(density, point[None], chains.evaluate, rng)
+    chains.metric = Metric.diagonal(np.where(density.is_effect, 1, chains.metric.scale))
+    options = np.array([point * ~density.is_effect, point, point * 0])
+    return _usable(density, chains, options[_heights(chains, options).argmax()], rng)
+
+
+def _rough(chains: Chains, position: Array) -> Mode:
+    """With each coordinate's standard deviation given the rest, at any order of magnitude."""
     scales = chains.metric.scale.copy()
-    slope = chains.evaluate(position[None])[1][0]
-    unsure = np.flatnonzero(~density.is_effect)[: max(_MOST_NUMBERS // len(position), 20)]
+    (height,), (slope,) = chains.evaluate(position[None])
+    unsure = np.arange(len(position))
     for _ in range(8):
-        if not unsure.size:
-            break
-        rows, points = np.arange(unsure.size), np.tile(position, (unsure.size, 1))
-        points[rows, unsure] += _RADIUS * scales[unsure] * np.where(slope[unsure] < 0, -1, 1)
+        turns = np.arange(unsure.size) % max(min(64, _MOST_NUMBERS // len(position)), 8)
+        points = np.tile(position, (turns.max() + 1, 1))
+        points[turns, unsure] += np.copysign(_RADIUS * scales[unsure], slope[unsure])
         heights, outputs = chains.evaluate(points)
-        curvature = np.abs(outputs[rows, unsure] - slope[unsure]) * scales[unsure] / _RADIUS
-        factor = np.where(np.isfinite(heights + curvature), curvature**-0.5, 0).clip(1e-2, 30)
+        curvature = np.abs(outputs[turns, unsure] - slope[unsure]) * scales[unsure] / _RADIUS
+        factor = np.where(np.isfinite(heights[turns] + curvature), curvature**-0.5, 0)
         # The coordinates are in units of the priors' scales, so none is much wider than 1.
-        factor = np.minimum(factor, 2 / scales[unsure])
+        factor = np.minimum(factor.clip(1e-2, 30), 2 / scales[unsure])
         scales[unsure] *= factor
         unsure = unsure[np.abs(np.log(factor)) > 2]
-    return scales
+        if not unsure.size:
+            break
+    return Mode(position, Metric.diagonal(scales), float(height))
 
 
 def _survey(
@@ -103,7 +120,7 @@ def _survey(
 ) -> tuple[Mode, float]:
     """The curvature at a point, and how many standard deviations it is from the top."""
     size = len(position)
-    metric = Metric.diagonal(_scales(density, chains, position))
+    metric = _rough(chains, position).metric
     count = size + 10 if size <= DENSE else 64
     for _ in range(3):
         white = rng.standard_normal((count, size))

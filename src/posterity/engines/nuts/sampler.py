@@ -88,6 +88,8 @@ class Sampler:
         self._stage("warming up")
         self.modes = find_modes(self.density, self.chains, self._resume(tuning or {}), self._rng)
         scatter(self.chains, self.modes, self._rng)
+        if not self.modes[0].is_peak:
+            warm_up(self.density, self.chains, ACCEPTANCE[0], WINDOWS[:2], self._rng)
         warm_up(self.density, self.chains, ACCEPTANCE[0], WINDOWS, self._rng)
 
     def _resume(self, tuning: Mapping[str, Array]) -> Array:
@@ -99,7 +101,7 @@ class Sampler:
         if {name: array.shape for name, array in tuning.items()} != shapes:
             return own["position"]
         self.chains.metric = Metric(*(tuning[name] for name in Metric._fields))
-        self.density.retune([tuning[node.detail] for node in self.density.tuning])
+        self.density.retune({node: tuning[node.detail] for node in self.density.tuning})
         return tuning["position"]
 
     def _tuning(self) -> dict[str, Array]:

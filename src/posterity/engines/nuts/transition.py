@@ -14,7 +14,7 @@ from .points import COMMON
 STATISTICS = ("lp", "energy", "acceptance_rate", "n_steps", "diverging", "step_size")
 LONGEST_STEP = 1.15  # Three of these pass half a turn, which ends a trajectory.
 DEEPEST = 10
-MOST_GRADIENTS = 1 << 14  # A transition that needs more counts as divergent.
+SPLITS = 16  # A transition that takes this many times its most steps counts as divergent.
 POINTS = 7  # Both ends, the leading point, two proposals, a spare, and one for the integrator.
 VECTORS = 3 * DEEPEST + 3
 
@@ -113,7 +113,8 @@ class _Sampler(Integrator):
             tip.value = spare
             error = self.energy(point) - self.first_energy
             self.leaves.value += 1
-            lost = ~(error < DIVERGENCE) | (self.gradients.value > MOST_GRADIENTS)
+            most = (code.constant(SPLITS, INT) << self.args["depth"]).convert("sitofp", FLOAT)
+            lost = ~(error < DIVERGENCE) | (self.gradients.value > most)
             # Meeting a place where the density is zero ends a trajectory, but is no fault.
             self.diverged.value = (lost & ~stride.is_blocked).choose(1, 0)
             ended.value = lost | ~stride.is_reversible | self.stopped()

@@ -9,6 +9,7 @@ from .chains import Chains, Run
 from .density import Density
 from .metric import estimate
 from .modes import Mode
+from .pulls import recentre
 from .transition import DEEPEST, LONGEST_STEP
 
 WINDOWS = (25, 50, 100)  # Draws a chain between one tuning and the next.
@@ -48,8 +49,8 @@ def warm_up(
         chains.metric = estimate(x, g, density.top_level, chains.metric, 1, rng)
         if density.effects and number == 0:
             before = [chain.position.copy() for chain in chains.members]
-            old = list(density.tuning.values())
-            density.recentre(_thinned(positions, 12), chains.evaluate, rng)
+            old = density.tuning
+            recentre(density, _thinned(positions, 12), chains.evaluate, rng)
             if not np.isfinite(chains.evaluate(np.array(before))[0]).all():
                 density.retune(old)
     _window(chains, 10, target, gain=1)

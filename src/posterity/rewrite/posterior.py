@@ -1,0 +1,121 @@
+"""A whole joint as one log density of free coordinates."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import graph as g
+from ..graph import ZERO, Expr, Sizes, Values
+from ..joint import Joint, Variable
+from .centring import Effect, coordinates
+from .gaussian_effects import exact_effect
+from .shrink import shrink
+
+# Limits on the unknowns that an effect's centre follows: their number, and that times its groups.
+MOST_FOLLOWED = 256
+MOST_COUPLINGS = 100_000
+
+
+class Likelihood(NamedTuple):
+    """The log likelihood as a function of the unknowns' nodes, on as few rows as it needs."""
+
+    expr: Expr
+    data: Values
+    sizes: Sizes
+
+
+class Reparameterised(NamedTuple):
+    log_density: Expr
+    free: list[Expr]
+    values: dict[Expr, Expr]  # By each unknown's node.
+    effects: list[Effect]  # Those whose pull is to be measured, each after those it follows.
+    centred: list[Expr]  # The free nodes of all group effects: near 0 once they are tuned.
+    data: Values
+    sizes: Sizes
+
+
+def likelihood_of(joint: Joint) -> Likelihood:
+    terms = (g.total(each.log_density(), *each.plate) for each in joint.observed)
+    return Likelihood(*shrink(sum(terms, ZERO), joint.data, joint.sizes))
+
+
+def reparameterise(unknowns: list[Variable], likelihood: Likelihood) -> Reparameterised:
+    """The normalised joint density, with the Jacobian of the change of coordinates."""
+    sizes, nodes = likelihood.sizes, {each.node for each in unknowns}
+    exact, pull = exact_effect(unknowns, likelihood.expr, sizes) or (None, None)
+    own = {x: coordinates(x, nodes.__contains__, pull if x is exact else None) for x in unknowns}
+    read = set(g.inputs(likelihood.expr))
+    centred = [x for x in unknowns if own[x].effect or x is exact]
+    leaders = [(z, z) for x in unknowns if x not in centred and x.node in read for z in own[x].free]
+
+    values: dict[Expr, Expr] = {}
+    effects: list[Effect] = []
+    prior = ZERO
+    for variable in _small_first(unknowns, exact, sizes):
+        _, value, term, effect = own[variable]
+        known = values
+        if effect and variable.node in read:
+            effect, potentials = _following(effect, leaders, sizes)
+            known = values | potentials
+        value, term, *latent = g.substitute(
+            [value, term, *(effect.latent if effect else [])], known
+        )
+        values[variable.node] = value
+        prior += g.total(term, *variable.plate)
+        if effect:
+            effects.append(effect._replace(latent=latent))
+            if variable.node in read:
+                leaders += zip(effect.free, map(Expr.__add__, latent, effect.nudges), strict=True)
+    prior, data, sizes = shrink(prior, likelihood.data, sizes)
+    return Reparameterised(
+        prior + g.substitute([likelihood.expr], values)[0],
+        [z for variable in unknowns for z in own[variable].free],
+        {variable.node: values[variable.node] for variable in unknowns},
+        effects,
+        [z for variable in centred for z in own[variable].free],
+        data,
+        sizes,
+    )
+
+
+def _count(node: Expr, sizes: Sizes) -> int:
+    return math.prod(g.shape_of(node.axes, sizes))
+
+
+def _small_first(
+    unknowns: list[Variable], last: Variable | None, sizes: Sizes
+) -> Iterator[Variable]:
+    """Each after its parents, so that fine groups come after coarse ones and can follow them."""
+    parents = {x: g.inputs(*x.distribution.expressions()) for x in unknowns}
+    waiting = {
+        x.node: x for x in sorted(unknowns, key=lambda x: (x is last, _count(x.node, sizes)))
+    }
+    while waiting:
+        ready = next(x for x in waiting.values() if waiting.keys().isdisjoint(parents[x]))
+        yield waiting.pop(ready.node)
+
+
+def _following(
+    effect: Effect, leaders: list[tuple[Expr, Expr]], sizes: Sizes
+) -> tuple[Effect, dict[Expr, Expr]]:
+    """Let the data's pull on an effect shift, linearly, with other unknowns of the likelihood.
+
+    In `a + u[group]`, the data say where a + u is, so the centre of u must fall as a rises.
+    `leaders` pairs each such unknown's free node with its value on the real line.
+    """
+    plate, groups = effect.free[0].axes, _count(effect.free[0], sizes)
+    potentials = {h: h for h in effect.pull.potential}
+    couplings: dict[Expr, list[Expr]] = {}
+    room = min(MOST_FOLLOWED, max(MOST_COUPLINGS // (groups * len(effect.free)), 4))
+    for free, value in sorted(leaders, key=lambda leader: _count(leader[0], sizes)):
+        is_alongside = free.axes == plate
+        cost = 1 if is_alongside else _count(free, sizes)
+        if cost > room or len(plate) != 1 or len(free.axes) > 1:
+            continue
+        room -= cost
+        couplings[free] = [
+            g.placeholder(f"{h.detail} by {free.detail}", *plate, *free.axes) for h in potentials
+        ]
+        for h, coupling in zip(potentials, couplings[free], strict=True):
+            potentials[h] -= g.total(coupling * value, *(() if is_alongside else free.axes))
+    return effect._replace(couplings=couplings), potentials
