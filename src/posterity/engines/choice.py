@@ -1,15 +1,23 @@
 """The choice of an engine."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from numbers import Integral
 
+from ..errors import ModelError, UnreliableFit
 from ..graph import Array
-from ..joint import Joint
+from ..joint import Joint, Role
+from .closed import Conjugate, direct
+from .enumeration import enumerate_all
 from .forward import Forward
-from .posterior import Effort, Posterior
+from .posterior import Effort, Posterior, Solution
+from .question import is_discrete
+from .target import Unsuited, Unsure
 
 METHODS = ("auto", "enumerate", "conjugate", "grid", "quap", "nuts")
 DRAWS = 1000
-MAX_CHAINS = 256
 
 
 def fit(
@@ -25,6 +33,19 @@ def fit(
     threads: int | None = None,
 ) -> Posterior:
     """The posterior, by the cheapest engine that can vouch for its answer, or by the one named."""
+    _check_call(method, points)
+    start = time.process_time()
+    if method == "auto" and points is None:
+        solution = _automatic(joint)
+    elif method == "nuts" and joint.unknowns:
+        solution = None
+    else:
+        solution = _named(joint, "grid" if points else method, points)
+    effort = Effort(time.process_time() - start)
+    if solution:
+        batch = chains, draws or DRAWS
+        return Posterior(solution.method, joint, seed, solution, batch, effort, grid_points=points)
+
     from .nuts import sample
 
     sampled = sample(
@@ -36,12 +57,89 @@ def fit(
         progress=progress,
         threads=threads,
     )
-    batch = next(iter(sampled.draws.values())).shape
-    return Posterior("nuts", joint, seed, sampled, (batch[0], batch[1]), sampled.effort)
+    shape = next(iter(sampled.draws.values())).shape
+    effort = sampled.effort._replace(cpu_s=sampled.effort.cpu_s + effort.cpu_s)
+    return Posterior("nuts", joint, seed, sampled, (shape[0], shape[1]), effort)
 
 
 def prior(joint: Joint, seed: int, draws: int | None = None, chains: int = 4) -> Posterior:
-    """The belief before the data: any observed outcomes are ignored."""
-    return Posterior(
-        "simulate", joint, seed, Forward(joint), (chains, draws or DRAWS), Effort(), True
-    )
+    """The belief before the data: any observed outcomes are ignored.
+
+    Its method is `enumerate`, `grid`, `direct` (independent priors, in closed form) or `simulate`.
+    """
+    start = time.process_time()
+    bare = replace(joint, variables=tuple(v for v in joint.variables if v.role is Role.UNKNOWN))
+    solution = _first(bare, enumerate_all, direct, _quick_grid) or Forward(joint)
+    effort = Effort(time.process_time() - start)
+    batch = chains, draws or DRAWS
+    return Posterior(solution.method, joint, seed, solution, batch, effort, is_prior=True)
+
+
+def _automatic(joint: Joint) -> Solution | None:
+    if all(map(is_discrete, joint.unknowns)):
+        return _named(joint, "enumerate", None)
+    if any(map(is_discrete, joint.unknowns)):
+        return _first(joint, _patient_grid)
+    return _first(joint, Conjugate, _quick_grid)
+
+
+def _first(joint: Joint, *engines: Callable[[Joint], Solution]) -> Solution | None:
+    for engine in engines:
+        with suppress(Unsuited):
+            return engine(joint)
+    return None
+
+
+def _named(joint: Joint, method: str, points: int | None) -> Solution:
+    try:
+        if method == "enumerate" or not joint.unknowns:
+            return enumerate_all(joint)
+        if method == "conjugate":
+            return Conjugate(joint)
+        if method == "quap":
+            from .quap import Quadratic
+
+            return Quadratic(joint)
+        if points:
+            from .even import Even
+
+            return Even(joint, points)
+        return _patient_grid(joint)
+    except Unsure as reason:
+        message = f"the `{method}` method cannot vouch for an answer: {reason}"
+        names = [each.name for each in joint.unknowns]
+        raise UnreliableFit(None, message, "Leave the method as `auto`.", unknowns=names) from None
+    except Unsuited as reason:
+        is_finite = all(map(is_discrete, joint.unknowns)) and method == "enumerate"
+        mend = "Leave the method as `auto`, and `points` unset."
+        if is_finite:
+            mend = "Give fewer values, or sum the unknown out with `Mixture`."
+        raise ModelError(
+            None, f"the `{method}` method does not suit this model: {reason}", mend
+        ) from None
+
+
+def _quick_grid(joint: Joint) -> Solution:
+    from .grid import Grid
+
+    return Grid(joint).verified()
+
+
+def _patient_grid(joint: Joint) -> Solution:
+    from .grid import PATIENT, Grid
+
+    return Grid(joint, PATIENT).verified()
+
+
+def _check_call(method: str, points: int | None) -> None:
+    if method not in METHODS:
+        raise ModelError(
+            None, f"there is no method {method!r}", f"Use one of {', '.join(METHODS)}."
+        )
+    if points is None:
+        return
+    if method not in ("auto", "grid"):
+        message = f"`points` sets the size of an even grid, so it cannot go with `{method}`"
+        raise ModelError(None, message, "Use the method `grid`, or leave out `points`.")
+    if not isinstance(points, Integral) or points < 2:
+        raise ModelError(None, f"`points` must be a whole number from 2 up, not {points!r}")

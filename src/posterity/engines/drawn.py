@@ -98,10 +98,8 @@ class Drawn(Marginal):
         step = max(MAX_HELD_VALUES // self.count, 1)
         if size <= step:
             yield self._held
-        elif self.question.simulated and self.question.is_separable(expr.axes[0]):
-            yield from self._by_rows()
         elif self.question.is_separable(expr.axes[0]):
-            yield from separately(self.question, self._known, self.count)
+            yield from self._by_rows()
         else:
             for start in range(0, size, step):
                 yield self._by_draws(slice(start, start + step))
@@ -114,7 +112,7 @@ class Drawn(Marginal):
     def _known(self) -> dict[Expr, Array]:
         if not self.question.random:
             return {}
-        needed = {each.node for each in self.question.random}
+        needed = self.question.nodes
         drawn = self.unknowns().items()
         return {node: x.reshape(self.count, *x.shape[2:]) for node, x in drawn if node in needed}
 
@@ -142,7 +140,7 @@ class Drawn(Marginal):
         rng = np.random.default_rng([self.seed, 1])
         redraw = [each for each in random if each.role is Role.OBSERVED]
         for _, cut, values in by_rows(
-            joint, self._known, self.count, rng, expr.axes[0], redraw=redraw
+            joint, self._known, self.count, rng, expr.axes[0], redraw=redraw, needed=[expr]
         ):
             yield flattened(expr, values, cut, self.count)
 
@@ -152,20 +150,3 @@ def flattened(expr: Expr, values: Values, joint: Joint, count: int) -> Array:
     shape = shape_of(expr.axes, joint.sizes)
     found = evaluate(expr, values, joint.sizes)
     return np.broadcast_to(found, (count, *shape)).reshape(count, math.prod(shape))
-
-
-def separately(question: Question, known: Values, count: int) -> Iterator[Array]:
-    """`flattened`, for a few positions at a time along the expression's first axis."""
-    expr, joint = question.expr, question.joint
-    axis, (length, *rest) = expr.axes[0], question.shape
-    step = max(MAX_HELD_VALUES // (8 * count * math.prod(rest)), 1)
-    for start in range(0, length, step):
-        part = slice(start, min(start + step, length))
-        values = {
-            node: x[(..., part, *[slice(None)] * (len(node.axes) - 1 - node.axes.index(axis)))]
-            if axis in node.axes
-            else x
-            for node, x in {**joint.data, **known}.items()
-        }
-        cut = replace(joint, sizes={**joint.sizes, axis: part.stop - start})
-        yield flattened(expr, values, cut, count)

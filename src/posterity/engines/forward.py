@@ -9,6 +9,8 @@ from .posterior import Draws, Solution
 class Forward(Solution):
     """Independent draws from the priors, each given those before it."""
 
+    method = "simulate"
+
     def __init__(self, joint: Joint) -> None:
         self.joint = joint
 

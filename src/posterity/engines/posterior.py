@@ -49,6 +49,7 @@ class Points(NamedTuple):
 class Solution(ABC):
     """A distribution of the unknowns that was found without Markov chains."""
 
+    method: str
     log_evidence: float | None = None
     error: float | None = None
     findings: tuple[Finding, ...] = ()

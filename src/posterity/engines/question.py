@@ -7,9 +7,23 @@ from functools import cached_property
 
 import numpy as np
 
-from ..distributions.support import Counts, Finite, Integers
+from ..distributions import UNIT, Counts, Finite, Increasing, Integers, Interval, Simplex
 from ..errors import ModelError
-from ..graph import Array, Axis, Expr, Op, evaluate, inputs, ordered, shape_of
+from ..graph import (
+    ONE,
+    ZERO,
+    Array,
+    Axis,
+    Expr,
+    Op,
+    dependents,
+    evaluate,
+    inputs,
+    is_elementwise,
+    ordered,
+    shape_of,
+    spread,
+)
 from ..joint import Joint, Role, Variable
 
 MAX_DRAWN_VALUES = 500_000_000  # 4 GB.
@@ -41,12 +55,17 @@ class Question:
             if variable.role is Role.OBSERVED:
                 is_random = variable.node in named and self.joint.purpose != "predict"
             else:
-                is_random = variable.node in needed
+                is_random = variable.node in needed or bool(self.joint.lags)
             if is_random:
                 found.append(variable)
                 if variable.node not in solved or self._has_grown(variable):
                     needed.update(inputs(variable.distribution.log_density(variable.node)))
         return found[::-1]
+
+    @cached_property
+    def nodes(self) -> set[Expr]:
+        """Those of the random variables."""
+        return {each.node for each in self.random}
 
     @cached_property
     def simulated(self) -> list[Variable]:
@@ -91,6 +110,11 @@ class Question:
             if isinstance(node.detail, tuple)
         )
 
+    def reads_singly(self, node: Expr) -> bool:
+        """Whether each element of the expression reads just one element of `node`."""
+        readers = dependents([self.expr], [node]) - {node}
+        return not node.axes or all(is_elementwise(each.op) for each in readers)
+
     def _has_grown(self, variable: Variable) -> bool:
         axes = variable.node.axes
         return shape_of(axes, self.joint.sizes) != shape_of(axes, self.fitted.sizes)
@@ -110,6 +134,25 @@ def candidates(variable: Variable, joint: Joint, most: int = 1_000_000) -> Array
             if low is not None and high is not None and high.max() - low.min() < most:
                 return np.arange(low.min(), high.max() + 1)
     return None
+
+
+def fixed_bounds(variable: Variable, joint: Joint) -> tuple[Array, Array]:
+    """For each element of a continuous variable; infinite where a bound is absent or moves."""
+    match variable.distribution.support():
+        case (Interval() as within) | Increasing(_, within):
+            pass
+        case Simplex():
+            within = UNIT
+        case _:
+            within = Interval(-ONE, ONE)
+
+    def value(bound: Expr | None, otherwise: float) -> Array:
+        found = None if bound is None else constant(bound, joint)
+        if bound is None or found is None:
+            return spread(np.array(otherwise), (), variable.node.axes, joint.sizes)
+        return spread(found, bound.axes, variable.node.axes, joint.sizes)
+
+    return value(within.lower, -np.inf), value(within.upper, np.inf)
 
 
 def constant(expr: Expr, joint: Joint) -> Array | None:
@@ -134,3 +177,32 @@ def refuse_too_many(batch: tuple[int, ...], exprs: Iterable[Expr], joint: Joint)
             f"of {MAX_DRAWN_VALUES:,} values",
             "Ask for fewer draws, or for a summary such as the mean or an interval.",
         )
+
+
+def slope(expr: Expr, node: Expr) -> Expr | None:
+    """The factor on `node`, if the expression is a straight line in it."""
+    live = dependents([expr], [node])
+    slopes = {node: ONE}
+    for each in ordered([expr], lambda each: each is node or each not in live):
+        if each is node or each not in live:
+            continue
+        match each.op, [slopes.get(arg) for arg in each.args]:
+            case Op.ADD, [a, b]:
+                slopes[each] = (a or ZERO) + (b or ZERO)
+            case Op.NEG, [Expr() as a]:
+                slopes[each] = -a
+            case Op.MUL, [Expr() as a, None]:
+                slopes[each] = a * each.args[1]
+            case Op.MUL, [None, Expr() as b]:
+                slopes[each] = each.args[0] * b
+            case Op.DIV, [Expr() as a, None]:
+                slopes[each] = a / each.args[1]
+            case _:
+                return None
+    return slopes.get(expr)
+
+
+def has_steps(expr: Expr, nodes: Iterable[Expr]) -> bool:
+    """Whether the expression may jump or bend as these nodes change."""
+    bends = (*STEPS, Op.ABS, Op.MINIMUM, Op.MAXIMUM)
+    return any(each.op in bends for each in dependents([expr], nodes))

@@ -10,9 +10,7 @@ EPSILON = float(np.finfo(float).eps)
 _MAX_STEPS = 200
 
 
-def solve(
-    f: Callable[[Array], Array], a: Array, b: Array, tolerance: Array | float = 0.0
-) -> Array:
+def solve(f: Callable[[Array], Array], a: Array, b: Array, tolerance: Array | float = 0.0) -> Array:
     """Where `f > 0` starts or stops holding between `a` and `b`, element by element.
 
     This is Chandrupatla's (1997) method: inverse quadratic interpolation where that is safe, and
