@@ -14,6 +14,8 @@ from .findings import Finding
 
 if TYPE_CHECKING:
     from .belief.belief import Belief as Belief
+    from .belief.comparing import compare as compare
+    from .belief.eliciting import elicit as elicit
     from .belief.quantity import Quantity as Quantity
     from .belief.saving import load as load
     from .model import Model as Model
@@ -27,6 +29,8 @@ _HOMES = {
     "Model": "model",
     "Quantity": "belief.quantity",
     "Table": "show.table",
+    "compare": "belief.comparing",
+    "elicit": "belief.eliciting",
     "load": "belief.saving",
 }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import engines
@@ -15,12 +15,17 @@ from .data.files import file_name
 from .errors import ModelError, printable
 from .joint import bind
 from .notation import parse
+from .show.estimates import MASS
 from .show.files import PathLike
 from .show.table import html_block, html_text
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from .belief.calibrating import Calibration
     from .belief.faking import FakeData
     from .belief.steps import Steps
+    from .belief.subsets import Fits
 
 
 class Model:
@@ -124,6 +129,52 @@ class Model:
         return fake_data(
             self.statements, read_for(self.statements, data, sheet), values, rows, seed
         )
+
+    def calibrate(
+        self,
+        data: object = None,
+        *,
+        replications: int = 200,
+        rows: int | None = None,
+        method: str = "auto",
+        seed: int | None = None,
+        sheet: str | int | None = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> Calibration:
+        """Fit many data sets simulated from the model, and test the ranks of the true values.
+
+        `data` gives the predictors; a model with none can be asked for a number of `rows`.
+        """
+        from .belief.calibrating import calibrate
+
+        settings, dataset = Settings.checked(method, seed), read_for(self.statements, data, sheet)
+        return calibrate(self.statements, dataset, settings, replications, rows, executor, progress)
+
+    def fit_each(
+        self,
+        data: object,
+        by: str | Iterable[str],
+        ask: str | Iterable[str] = (),
+        *,
+        method: str = "auto",
+        seed: int | None = None,
+        draws: int | None = None,
+        checks: bool = False,
+        mass: float = MASS,
+        sheet: str | int | None = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> Fits:
+        """A separate fit for each label in the column `by`, or each mix of labels in several.
+
+        A subset that cannot be fitted is named in `failures`, and loses none of the others.
+        """
+        from .belief.subsets import fit_each, split
+
+        settings = Settings.checked(method, seed, draws, checks=checks)
+        subsets = split(self.statements, data, by, sheet)
+        return fit_each(self.source, settings, subsets, ask, mass, executor, progress)
 
     def __repr__(self) -> str:
         import textwrap

@@ -23,10 +23,17 @@ from .progress import is_watched
 from .quantity import Quantity
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
     from .deciding import Decision
     from .effects import Effect
     from .odds import Odds
     from .predicting import Prediction
+    from .scoring import Evidence, Loo
+    from .sensitivity import Sensitivity
 
 
 class Belief:
@@ -145,6 +152,64 @@ class Belief:
         from .deciding import decide
 
         return decide(self.posterior, losses)
+
+    def plot(
+        self,
+        what: str | Iterable[str] = (),
+        *,
+        kind: str = "auto",
+        x: str | None = None,
+        by: str | None = None,
+        mass: float = MASS,
+        ax: Axes | None = None,
+    ) -> Figure:
+        """A matplotlib figure of some expressions, or of every unknown. A condition is shaded.
+
+        `kind` is density, forest, steps, garden, prior_predictive, predictive, curve (against the
+        column `x`, with a line for each label of `by`), shrinkage, pairs, trace or rank.
+        """
+        from .plotting import plot
+
+        return plot(self, what, kind, x, by, mass, ax)
+
+    def sensitivity(
+        self,
+        priors: str | Iterable[str] | Mapping[str, str] | None = None,
+        ask: str | Iterable[str] = (),
+        *,
+        mass: float = MASS,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> Sensitivity:
+        """The same data under other priors, such as `["p ~ Beta(2, 8)"]`, side by side.
+
+        By default each top-level prior is made about half and twice as wide.
+        """
+        from .sensitivity import sensitivity
+
+        return sensitivity(self, priors, ask, mass, executor, progress)
+
+    def loo(
+        self,
+        *,
+        on: str | None = None,
+        refits: int | None = None,
+        executor: Executor | None = None,
+        progress: bool = True,
+    ) -> Loo:
+        """How well each row is predicted from the others: all its outcomes, or the one `on` names.
+
+        Rows that importance sampling cannot score are refitted, if `refits` allows so many.
+        """
+        from .scoring import loo
+
+        return loo(self.posterior, on, refits, executor, progress)
+
+    def log_evidence(self) -> Evidence:
+        """The log probability of the data: exact, or by bridge sampling with a small `error`."""
+        from .scoring import log_evidence
+
+        return log_evidence(self.posterior)
 
     def save(self, path: PathLike) -> None:
         """Write one file, which `posterity.load` opens without sampling again."""

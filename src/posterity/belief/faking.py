@@ -42,10 +42,7 @@ def fake_data(
     """See `Model.simulate`."""
     seed = chosen_seed(seed)
     given = {} if values is None else named("values", values, '{"p": 0.7}')
-    joint = bind(statements, dataset, purpose="prior")
-    if rows is not None:
-        blank = _blank_outcomes(joint, dataset, whole("rows", rows, 1, MAX_ROWS))
-        joint = bind(statements, read([dataset, blank]), purpose="prior")
+    joint = prior_joint(statements, dataset, rows)
     rng = np.random.default_rng(seed)
     known: dict[Expr, Array] = {}
     for each in joint.unknowns:  # In order, so that a group effect is drawn given its population.
@@ -69,6 +66,15 @@ def fake_data(
         )
     }
     return FakeData(_columns(joint, everything), truth, seed)
+
+
+def prior_joint(statements: Sequence[Statement], dataset: Dataset, rows: object) -> Joint:
+    """The model with nothing observed, on the data's rows or else on a number of `rows`."""
+    joint = bind(statements, dataset, purpose="prior")
+    if rows is None:
+        return joint
+    blank = _blank_outcomes(joint, dataset, whole("rows", rows, 1, MAX_ROWS))
+    return bind(statements, read([dataset, blank]), purpose="prior")
 
 
 def _blank_outcomes(joint: Joint, dataset: Dataset, rows: int) -> dict[str, Array]:

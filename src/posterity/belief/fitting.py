@@ -56,11 +56,14 @@ class Settings(NamedTuple):
         )
 
 
-def read_for(statements: Sequence[Statement], data: object, sheet: str | int | None) -> Dataset:
-    """Data, read with the knowledge of what a model wants from them."""
+def read_for(
+    statements: Sequence[Statement], data: object, sheet: str | int | None, also: Sequence[str] = ()
+) -> Dataset:
+    """Data, read with the knowledge of what a model wants from them, and what else is."""
     if isinstance(data, Table):
         data = data.columns
-    return read(data, wanted(statements), sheet=sheet)
+    needs = wanted(statements)
+    return read(data, needs._replace(names=[*needs.names, *also]), sheet=sheet)
 
 
 def solve(

@@ -26,6 +26,11 @@ _COMMANDS = {
     "effect": "using",
     "decide": "using",
     "simulate": "using",
+    "compare": "comparing",
+    "sensitivity": "comparing",
+    "calibrate": "comparing",
+    "fit-each": "comparing",
+    "elicit": "comparing",
 }
 
 
