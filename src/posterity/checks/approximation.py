@@ -11,7 +11,7 @@ from .wording import element_name, figure
 
 MOST_DRAWS, FEWEST_DRAWS = 4000, 200
 OPERATIONS = 20_000_000  # Between those limits, draws × the cost of the density.
-SHIFT = 0.25  # Of a mean, in sds.
+SHIFT = 0.35  # Of a mean, in sds.
 STRETCH = 1.25  # Of an sd, as a ratio either way.
 _NOISE_SDS = 3.5  # The weighted figures must differ by this many of their own errors.
 _MEND = "Leave out `method`, to have it solved exactly or sampled."
@@ -33,7 +33,8 @@ def approximation(posterior: Posterior) -> list[Finding]:
     worst, found = 1.0, []
     for variable in joint.unknowns:
         values = draws[variable.node].reshape(count, -1)
-        mean, sd = values.mean(0), values.std(0)
+        reported = posterior.marginal(variable.node)
+        mean, sd = reported.mean().ravel(), reported.sd().ravel()
         true_mean = weights @ values
         true_sd = np.sqrt(weights @ np.square(values - true_mean))
         shifts = abs(true_mean - mean) / sd / max(SHIFT, noise)
@@ -43,7 +44,7 @@ def approximation(posterior: Posterior) -> list[Finding]:
             worst = errors[i]
             message = (
                 f"The quadratic approximation is poor for {element_name(joint, variable, i)}: "
-                f"importance sampling moves its mean from about {figure(mean[i])} to "
+                f"importance sampling moves its mean from {figure(mean[i])} to "
                 f"{figure(true_mean[i])}, and its sd from {figure(sd[i], 2)} to "
                 f"{figure(true_sd[i], 2)}. {_MEND}"
             )

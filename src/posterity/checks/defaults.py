@@ -25,7 +25,9 @@ def run(posterior: Posterior) -> tuple[Finding, ...]:
             findings += approximation(posterior)
         fit = Fitted(posterior)
         conflicts = prior_conflict(fit)
-        findings += [*conflicts, *ruled_out(fit), *misfit(fit), *not_identified(fit)]
-        # A prior that conflicts with the data is bound to pull on the answer too.
-        findings += prior_sensitive(fit, {each.line for each in conflicts})
+        exclusions, tangles = ruled_out(fit), not_identified(fit)
+        findings += [*conflicts, *exclusions]
+        findings += misfit(fit, is_prior_suspect=bool(conflicts or exclusions))
+        # A prior that conflicts with the data, or stands in for them, is bound to matter.
+        findings += tangles + prior_sensitive(fit, {each.line for each in conflicts + tangles})
     return tuple(findings)

@@ -12,8 +12,9 @@ from ..graph import Array, Expr, Kind, Op, evaluate, inputs, log, ordered, place
 from ..joint import Variable
 
 MOST_POINTS = 20_000  # Of an exact posterior, used as they are.
-MOST_DRAWS, FEWEST_DRAWS = 2000, 100
+MOST_DRAWS, FEWEST_DRAWS = 2000, 200
 HELD_VALUES = 600_000  # Between those limits, the draws are thinned to this many numbers.
+_FEWEST_FRESH_DRAWS = 8  # Draws that must be made cost time too; so few serve only for misfit.
 _NEGLIGIBLE_WEIGHT = 1e-14
 
 
@@ -23,6 +24,7 @@ class Fitted:
     def __init__(self, posterior: Posterior) -> None:
         self.posterior, self.joint = posterior, posterior.joint
         self._unknown = {each.node for each in self.joint.unknowns}
+        self.is_rough = False  # Whether there are too few draws to judge each prior by.
         self._values, self.weights = self._weighted()
         self._priors: dict[Variable, tuple[Expr, Array]] = {}
 
@@ -68,6 +70,8 @@ class Fitted:
     @cached_property
     def top_level(self) -> list[Variable]:
         """The unknowns whose priors are stated outright, and not learnt from the data."""
+        if self.is_rough:
+            return []
         imputed = {each.name for each in self.joint.observed}
         scaled = self._scaled_effects()
         return [
@@ -102,19 +106,20 @@ class Fitted:
         """Draws from the prior of one element of a top-level unknown."""
         node, draws = self.prior(variable)
         full = spread(draws, node.axes, variable.node.axes, self.joint.sizes)
-        return full[(slice(None), *np.unravel_index(element, full.shape[1:]))]
+        return np.asarray(np.moveaxis(full, 0, -1)[np.unravel_index(element, full.shape[1:])])
 
     def _weighted(self) -> tuple[dict[Expr, Array], Array]:
         source, rng = self.posterior.source, self.rng("points")
-        count = _affordable(elements(self._unknown, self.joint))
+        size = elements(self._unknown, self.joint)
         if isinstance(source, Sampled):
             chains, length = self.posterior.batch
-            step = max(chains * length // count, 1)
+            step = max(chains * length // _affordable(size), 1)
             values = {n: x[:, ::step].reshape(-1, *x.shape[2:]) for n, x in source.draws.items()}
             count = chains * len(range(0, length, step))
         # A conjugate solution would have to build a grid for its points, and its draws are cheap.
         elif self.posterior.method == "conjugate" or (points := source.points()) is None:
-            values = source.draw((count,), rng)
+            count = _affordable(size, _FEWEST_FRESH_DRAWS)
+            values, self.is_rough = source.draw((count,), rng), count < FEWEST_DRAWS // 4
         else:
             kept = np.flatnonzero(points.weights > _NEGLIGIBLE_WEIGHT)
             weights = points.weights[kept]
@@ -147,11 +152,12 @@ def _is_grouped(expr: Expr) -> bool:
     return any(axis.kind is not Kind.ELEMENTS for axis in expr.axes)
 
 
-def _affordable(size: int) -> int:
-    return min(max(HELD_VALUES // max(size, 1), FEWEST_DRAWS), MOST_DRAWS)
+def _affordable(size: int, fewest: int = FEWEST_DRAWS) -> int:
+    return min(max(HELD_VALUES // max(size, 1), fewest), MOST_DRAWS)
 
 
 def _systematic(weights: Array, count: int, rng: np.random.Generator) -> Array:
     """Positions chosen in proportion to the weights, as evenly as can be."""
     running = weights.cumsum()
-    return running.searchsorted((np.arange(count) + rng.random()) / count * running[-1])
+    marks = (np.arange(count) + rng.random()) / count * running[-1]
+    return np.asarray(running.searchsorted(marks))

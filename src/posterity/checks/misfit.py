@@ -4,6 +4,7 @@ At each posterior draw, the data's residuals are compared with those of a data s
 that same draw (Gelman, Meng and Stern, 1996). A sound model is cleared after a few draws.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -38,26 +39,38 @@ class _Summary(NamedTuple):
     lowest: Array
 
 
-def misfit(fit: Fitted) -> list[Finding]:
+def misfit(fit: Fitted, *, is_prior_suspect: bool = False) -> list[Finding]:
     """At most one finding for each outcome."""
     outcomes = [each for each in fit.joint.observed if fit.joint.count(each)]
-    return [found for each in outcomes if (found := _check(fit, each))]
+    return [found for each in outcomes if (found := _check(fit, each, is_prior_suspect))]
 
 
-def _check(fit: Fitted, outcome: Variable) -> Finding | None:
+def _check(fit: Fitted, outcome: Variable, is_prior_suspect: bool) -> Finding | None:
     residuals = Residuals(fit, outcome)
     width = residuals.rows.width
     limit = min(max(CELLS // width, FEWEST_DRAWS), MOST_DRAWS)
     pairs = np.empty((2, len(_Summary._fields), 0))
+    totals = np.zeros(())
     while (done := pairs.shape[-1]) < limit:
         count = min(max(_CHUNK_CELLS // width, 1), max(done, 16), limit - done)
         if (drawn := residuals.draw(count)) is None:
             return None
+        totals = totals + drawn[0][1].sum(0)
         pairs = np.concatenate([pairs, [_summarise(*each) for each in drawn]], axis=-1)
         if not _flaws(residuals, *(_Summary(*each) for each in pairs), is_final=False):
             return None
     flaws = _flaws(residuals, *(_Summary(*each) for each in pairs), is_final=True)
-    return _finding(residuals, pairs, flaws) if flaws else None
+    if not flaws:
+        return None
+    data, model = (_Summary(*np.median(each, 1)) for each in pairs)
+    flaw = _chief(flaws, data, totals)
+    fault, mend = _described(residuals, flaw, flaws, data, model, totals)
+    message = (
+        f"`{outcome.name}` does not look like data from the model: {fault}. Of {limit} simulated "
+        f"data sets, {'only one' if flaws[flaw] else 'none'} was as extreme. "
+        f"{'Mend the prior first, since it may be the cause.' if is_prior_suspect else mend}"
+    )
+    return Finding("misfit", message, (flaws[flaw] + 1) / (limit + 1), outcome.span.line)
 
 
 def _summarise(values: Array, residuals: Array) -> _Summary:
@@ -110,46 +123,44 @@ def _chief(flaws: dict[str, int], data: _Summary, residuals: Array) -> str:
     """The flaw that best explains the others."""
     squares = np.square(residuals)
     extreme = "high" if data.highest > data.lowest else "low"
-    if extreme in flaws and squares.size >= 10 and squares.max() > 0.7 * squares.sum():
+    is_alone = squares.size == 1 or (squares.size >= 10 and squares.max() > 0.7 * squares.sum())
+    if extreme in flaws and is_alone:
         return extreme
+    if "few zeros" in flaws and not data.zeros:
+        return "few zeros"
     if "offset" in flaws and data.offset > 0.5:
         return "offset"
     return min(flaws, key=lambda flaw: flaw == "offset")
 
 
-def _finding(residuals: Residuals, pairs: Array, flaws: dict[str, int]) -> Finding:
-    outcome, count = residuals.outcome, pairs.shape[-1]
-    data, model = (_Summary(*np.median(each, 1)) for each in pairs)
-    typical = residuals.typical()
-    flaw = _chief(flaws, data, typical)
+def _described(
+    residuals: Residuals,
+    flaw: str,
+    flaws: Collection[str],
+    data: _Summary,
+    model: _Summary,
+    totals: Array,
+) -> tuple[str, str]:
+    """What is wrong, and what to try. `totals` are each value's residuals, summed over draws."""
     zeros = f"{data.zeros:.0%} of its values are 0, where the model expects {model.zeros:.0%}"
-    times = figure(float(data.spread / model.spread), 2)
-    ratio = f"it varies {times} times as much as the model expects"
+    ratio = float(data.spread / model.spread)
+    spread = f"it varies {figure(ratio, 2)} times as much as the model expects"
+    wider = residuals.wider_family()
     match flaw:
         case "offset":
-            offset = float(data.offset * data.spread / model.spread)
-            fault = f"on average it is {figure(offset, 2)} sd from what the model expects"
-            mend = "Add an intercept, or free whatever holds the average in place."
+            offset = figure(float(data.offset) * ratio, 2)
+            what = "the share of a label" if residuals.is_label else "its average"
+            mend = "Add an intercept, or free whatever holds it in place."
+            return f"{what} is {offset} sd from what the model expects", mend
+        case "wide" if "many zeros" in flaws:
+            return f"{spread}, and {zeros}", f"Try {wider} or `ZeroInflated`."
         case "wide":
-            fault = f"{ratio}, and {zeros}" if "many zeros" in flaws else ratio
-            mend = (
-                f"Try {residuals.wider_family()}, or a predictor or group effect that is missing."
-            )
+            return spread, f"Try {wider}, or a predictor or group effect that is missing."
         case "narrow":
-            fault, mend = (
-                ratio,
-                "Check the stated spread, and whether rows are repeated or rounded.",
-            )
+            return spread, "Try a family whose spread is free, and look for repeated rows."
         case "many zeros":
-            fault, mend = zeros, f"Try `ZeroInflated`, or {residuals.wider_family()}."
+            return zeros, f"Try `ZeroInflated` or {wider}."
         case "few zeros":
-            fault, mend = zeros, "If zeros could not be recorded, use `Truncated(..., lower=1)`."
-        case _:
-            value = residuals.extreme(typical if flaw == "high" else -typical)
-            fault = f"{value} is {flaw}er than the model can explain"
-            mend = f"Check that value, or try {residuals.wider_family()}."
-    message = (
-        f"`{outcome.name}` does not look like data from the model: {fault}. Of {count} simulated "
-        f"data sets, {'only one' if flaws[flaw] else 'none'} was as extreme. {mend}"
-    )
-    return Finding("misfit", message, (flaws[flaw] + 1) / (count + 1), outcome.span.line)
+            return zeros, "If zeros could not be recorded, use `Truncated(..., lower=1)`."
+    value = residuals.extreme(totals if flaw == "high" else -totals)
+    return f"{value} is {flaw}er than the model can explain", f"Check that value, or try {wider}."

@@ -41,7 +41,7 @@ def not_identified(fit: Fitted) -> list[Finding]:
     if len(tied) < 2:
         return []
     scores = np.stack([_prior_scores(fit, columns[i], values[:, i]) for i in tied], axis=1)
-    covariance = _covariance(fit, scores)
+    covariance = np.nan_to_num(_covariance(fit, scores), posinf=0, neginf=0)
     widths, directions = np.linalg.eigh(covariance)
     free_variance = np.square(directions) @ np.where(widths > WIDTH, widths, 0)
     free = tied[free_variance > 0.5 * covariance.diagonal()]

@@ -38,7 +38,8 @@ class Observations:
         live = [
             node for node in ordered(exprs, self._fixed.__contains__) if node not in self._fixed
         ]
-        if len(self.rows) < size and not any(_looks_along(node, self._axis) for node in live):
+        is_tied = self._axis.size or any(_looks_along(node, self._axis) for node in live)
+        if len(self.rows) < size and not is_tied:
             self._is_cut = True
             self.sizes = {**joint.sizes, self._axis: len(self.rows)}
             self._fixed = self._cut(self._fixed)

@@ -18,7 +18,7 @@ from .prior_predictive import surprises
 from .wording import and_others, chance, element_name, figure
 
 LEVEL = 0.01  # Shared among all the top-level unknowns.
-_LEAST_SHRINKAGE = 0.15  # Draws cannot tell a smaller loss of variance from none.
+_LEAST_SHRINKAGE = 0.15  # Below this, a posterior that is not quite normal would mislead.
 _TAIL = 0.05  # The share of a prior's draws from which its far tail is extrapolated.
 _FASTEST_DECAY = 0.5
 
@@ -73,7 +73,9 @@ def _pulls(fit: Fitted, variable: Variable, score: Expr) -> Array:
     is a conflict too, if the prior is so firm that the data hardly narrow it.
     """
     scores = fit.at_points(score, variable)
-    shrinkage = np.maximum(1 - np.square(fit.sd(scores)), _LEAST_SHRINKAGE)
+    is_drawn = np.ptp(fit.weights) == 0
+    least_left = np.square(fit.sd(scores)) * (1 - is_drawn * 3 * math.sqrt(2 / len(scores)))
+    shrinkage = np.maximum(1 - least_left, _LEAST_SHRINKAGE)
     pulls = np.abs(fit.mean(scores)) / np.sqrt(2 * shrinkage)
     return np.array([math.erfc(pull) for pull in pulls.ravel()])
 

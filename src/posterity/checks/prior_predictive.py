@@ -65,7 +65,7 @@ def _surprise(fit: Fitted, outcome: Variable, level: float) -> Finding | None:
     is_high = np.mean(simulated >= observed) < np.mean(simulated <= observed)
     sign = 1 if is_high else -1
     outward, mark = np.sort(sign * simulated), sign * observed
-    tail = (np.sum(outward >= mark) + 1) / (len(outward) + 1)
+    tail = (int(np.sum(outward >= mark)) + 1) / (len(outward) + 1)
     quartile, edge = outward[[len(outward) * 3 // 4, len(outward) * 19 // 20]]
     # Where the density does not fall away, as at the end of a flat prior, the tail is short.
     if tail > 4 * level or not mark - edge > 0.5 * (edge - quartile):
@@ -128,6 +128,9 @@ def _exact_tail(
         return None
     node = outcome.node
     beyond = node >= observed if is_high else node <= observed
-    marginal = engines.prior(joint, fit.posterior.seed).marginal(beyond)
-    tail = float(marginal.mean().item())
+    try:
+        marginal = engines.prior(joint, 0).marginal(beyond)
+        tail = float(marginal.mean().item())
+    except UnreliableFit:
+        return None
     return None if marginal.mcse_mean().any() or not tail else tail

@@ -50,8 +50,10 @@ class Residuals:
         self.fit, self.outcome = fit, outcome
         law, self._observed = outcome.distribution, outcome.node
         if isinstance(law, Transformed):
-            law, self._observed = law.base, law.forward(outcome.node)
+            self._observed = law.forward(outcome.node)
+            law = law.base
         self._value = placeholder("#value", *outcome.node.axes)
+        self._residual: Expr | None
         self._is_censored = isinstance(law, Censored)
         if isinstance(law, Censored):
             self.law, self._residual = (
@@ -92,19 +94,14 @@ class Residuals:
         residuals = self.rows.counted(found, count, self._residual.axes)
         return counted, np.where(np.isnan(residuals), 0, residuals)  # As where there is no spread.
 
-    def typical(self) -> Array:
-        """The data's residuals at a typical draw, shaped (row, part)."""
-        drawn = self.draw(5)
-        assert drawn is not None
-        return np.asarray(np.sort(drawn[0][1], 0)[2])
-
     def extreme(self, residuals: Array) -> str:
         """The value that has the greatest of these residuals, and where it came from."""
         place, part = np.unravel_index(residuals.argmax(), residuals.shape)
         joint, outcome, row = self.fit.joint, self.outcome, int(self.rows.rows[place])
         value = joint.data[outcome.node].reshape(-1, residuals.shape[1])[row, part]
         column = joint.dataset.find(outcome.columns[0]) if outcome.columns else None
-        return f"the value {figure(value, 6)}" + (f" ({column.place(row)})" if column else "")
+        origin = f" ({column.place(row)})" if column and not column.single else ""
+        return f"the value {figure(value, 6)}{origin}"
 
     def wider_family(self) -> str:
         """What to use where the data are more varied than this family allows."""

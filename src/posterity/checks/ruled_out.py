@@ -7,21 +7,21 @@ import numpy as np
 
 from ..data.column import quoted
 from ..distributions import At, Candidates, Density, Interval
-from ..engines.question import elements
+from ..engines.question import elements, is_discrete
 from ..engines.target import Target, log_density_of
 from ..findings import Finding
 from ..graph import Array
 from ..joint import Variable
-from .fitted import Fitted
+from .fitted import HELD_VALUES, Fitted
 from .wording import element_name, figure
 
 # Likelihood ratios. A candidate that is listed with no weight has been thought of, so it needs
 # less than the best of all the values beyond a bound.
 UNWEIGHTED_RATIO, BEYOND_RATIO = 2.0, 10.0
-# The sd of the distance from a bound, over its mean, is 0.76 for a posterior whose peak just
-# touches the bound, and rises to 1 as the peak moves beyond it.
-_NEAR, _PRESSED = 0.65, 0.92
-_PILED, _SLIVER = 0.6, 0.02  # Of the prior's own distance from the bound.
+# A posterior piles on a bound if its distance from it varies this much for its size (0.76 where
+# the peak just touches the bound), and is at most this share of the prior's distance.
+_VARIATION, _PILED = 0.65, 0.6
+_CORRELATED = 0.3
 _STEPS = 2.0 ** np.arange(-2, 14, 0.5)
 _MOST_ELEMENTS, _MOST_CANDIDATES, _DRAWS = 3, 32, 8
 
@@ -89,8 +89,7 @@ def _on_a_bound(fit: Fitted, variable: Variable, support: Interval) -> Iterator[
             bounds = _end_of_shape(fit, variable, bounds, outward)
         distances = outward * (bounds - values)
         reach = fit.mean(distances)
-        pressure = np.nan_to_num(fit.sd(distances) / reach, nan=1)
-        near = np.flatnonzero(pressure > _NEAR)
+        near = np.flatnonzero(fit.sd(distances) >= _VARIATION * reach)
         for element in near[np.argsort(reach[near], kind="stable")][:_MOST_ELEMENTS]:
             bound = float(bounds[element])
             if _is_natural(fit, variable, np.nextafter(bound, outward * np.inf)):
@@ -98,30 +97,16 @@ def _on_a_bound(fit: Fitted, variable: Variable, support: Interval) -> Iterator[
             room = np.median(abs(fit.prior_of_element(variable, element) - bound))
             if reach[element] > _PILED * room:
                 continue
-            steps = outward * (reach[element] or _SLIVER * room) * _STEPS
+            steps = outward * (reach[element] or room / 100) * _STEPS
             inside = bound - np.append(steps[abs(steps) < room], steps[0] / 100)
             best, ratio = _best(fit, variable, element, inside, bound + steps)
-            name = element_name(fit.joint, variable, element)
-            start = f"{name} piles up at {figure(bound, 6)}, a bound that its prior sets"
-            mend = "Move the bound, or use a prior without one."
             if ratio > BEYOND_RATIO * len(bounds):
                 message = (
-                    f"{start}: {figure(best)} would fit the data {_times(ratio)} better. {mend}"
+                    f"{element_name(fit.joint, variable, element)} piles up at {figure(bound, 6)}, "
+                    f"a bound that its prior sets: {figure(best)} would fit the data "
+                    f"{_times(ratio)} better. Move the bound, or use a prior without one."
                 )
                 yield Finding("ruled_out", message, ratio, variable.span.line)
-            # Where other unknowns would have to move too, only the posterior's shape can tell.
-            elif (
-                ratio > 0
-                and pressure[element] > _PRESSED
-                and reach[element] < _SLIVER * room / len(bounds)
-                and _is_entangled(fit)
-            ):
-                message = f"{start}: on average it is only {figure(reach[element], 2)} away. {mend}"
-                yield Finding("ruled_out", message, ratio, variable.span.line)
-
-
-def _is_entangled(fit: Fitted) -> bool:
-    return elements([each.node for each in fit.joint.unknowns], fit.joint) > 1
 
 
 def _is_natural(fit: Fitted, variable: Variable, beyond: float) -> bool:
@@ -145,34 +130,58 @@ def _end_of_shape(fit: Fitted, variable: Variable, bounds: Array, outward: int) 
 def _best(
     fit: Fitted, variable: Variable, element: int, inside: Array, outside: Array
 ) -> tuple[float, float]:
-    """The value in `outside` that fits best, and its likelihood over the best in `inside`.
-
-    The other unknowns are averaged over a few posterior draws, which favours `inside`.
-    """
+    """The value in `outside` that fits best, and its likelihood over the best in `inside`."""
     if not len(outside):
         return math.nan, 0.0
-    joint, node = fit.joint, variable.node
-    readers = [v for v in joint.variables if node in fit.unknowns_in(v.distribution.expressions())]
-    likelihood = log_density_of(v for v in readers if v not in joint.forecasts)
-    count = _DRAWS if _is_entangled(fit) else 1
-    draws = fit.draws(count, fit.rng("ruled out"), [likelihood, node])
-    target = Target(likelihood, list(draws), joint.data, joint.sizes)
-    probes = np.concatenate([inside, outside])
-    gains = np.empty((count, len(probes)))
-    for i, start in enumerate(target(draws, count)):
-        moved = {n: np.broadcast_to(x[i], (len(probes), *x.shape[1:])) for n, x in draws.items()}
-        moved[node] = moved[node].copy()
-        moved[node].reshape(len(probes), -1)[:, element] = probes
-        gains[i] = target(moved, len(probes)) - start
-    within, beyond = np.split(np.logaddexp.reduce(gains, 0), [len(inside)])
+    logs = _log_likelihoods(fit, variable, element, np.concatenate([inside, outside]))
+    within, beyond = np.split(logs, [len(inside)])
     # Of values that fit almost alike, the nearest says most.
     best = outside[np.argmax(beyond >= beyond.max() - 0.01)]
-    return float(best), float(np.exp(np.minimum(beyond.max() - within.max(), 700)))
+    return float(best), float(np.exp(np.minimum(beyond.max() - within.max(initial=0), 700)))
+
+
+def _log_likelihoods(fit: Fitted, variable: Variable, element: int, probes: Array) -> Array:
+    """The likelihood of each probe, over its average in the posterior.
+
+    The other unknowns are averaged over a few draws. Those that move with this one, as an
+    intercept does with a slope, are carried along their regression lines.
+    """
+    joint, node = fit.joint, variable.node
+    own = fit.values(variable).reshape(len(fit.weights), -1)[:, element]
+    slopes = {
+        each.node: _slopes(fit, each, own) for each in joint.unknowns if not is_discrete(each)
+    }
+    slopes = {each: slope for each, slope in slopes.items() if slope.any() and each is not node}
+    terms = [v for v in (*joint.unknowns, *joint.observed) if v is not variable]
+    terms = [v for v in terms if {node, *slopes} & set(fit.unknowns_in([v.log_density()]))]
+    density = log_density_of(terms)
+    count = _DRAWS if elements([each.node for each in joint.unknowns], joint) > 1 else 1
+    draws = fit.draws(count, fit.rng("ruled out"), [density, node])
+    target = Target(density, list(draws), joint.data, joint.sizes)
+    gains = np.empty((count, len(probes)))
+    step = max(HELD_VALUES // elements(draws, joint), 1)
+    for i, start in enumerate(target(draws, count)):
+        for first in range(0, len(probes), step):
+            some = probes[first : first + step]
+            moved = {n: np.repeat(x[i : i + 1], len(some), 0) for n, x in draws.items()}
+            column = moved[node].reshape(len(some), -1)[:, element]
+            for each, slope in slopes.items():
+                moved[each] += np.multiply.outer(some - column, slope)
+            column[:] = some
+            gains[i, first : first + step] = target(moved, len(some)) - start
+    return np.asarray(np.logaddexp.reduce(gains, 0) - math.log(count))
+
+
+def _slopes(fit: Fitted, variable: Variable, on: Array) -> Array:
+    """A variable's regression on some values, or 0 where they hardly go together."""
+    values = fit.values(variable)
+    slopes = np.tensordot(fit.weights * (on - fit.mean(on)), values, 1) / np.square(fit.sd(on))
+    return np.where(abs(slopes) * fit.sd(on) > _CORRELATED * fit.sd(values), slopes, 0)
 
 
 def _thinned(values: Array) -> Array:
     count = min(len(values), _MOST_CANDIDATES)
-    return values[np.linspace(0, len(values) - 1, count).round().astype(int)]
+    return values.take(np.linspace(0, len(values) - 1, count).round().astype(int))
 
 
 def _times(ratio: float) -> str:
