@@ -92,7 +92,7 @@ def test_other_families_conflict_too(text, data):
         ("y ~ Normal(a, s); a ~ Uniform(0, 1000); s ~ HalfCauchy(25)", {"y": (y + 9) * 1e-4}),
         (
             "y ~ Normal(b * x, sqrt(v)); b ~ Normal(0, 1000); v ~ InverseGamma(0.001, 0.001)",
-            {"y": 100 * y, "x": x},
+            {"y": 100 * (y - 1), "x": x},
         ),
     ],
 )
