@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data import Column, Dataset
-from ..distributions import Categorical
 from ..engines import Posterior
 from ..errors import DataError, ModelError
-from ..graph import Array, Axis, Expr, Kind, placeholder, scatter, total
+from ..graph import ONE, Array, Axis, Expr, Kind, placeholder, scatter, stack, total, where
 from ..joint import Joint, for_prediction, query
 from ..notation import Index, expressions, names_in, walk
 from ..show.digits import count
@@ -18,6 +17,7 @@ from ..show.page import Page
 from ..show.summary import described
 from .arguments import share, words
 from .contrasts import World, contrast
+from .outcomes import expected_value, is_worded, level_chances
 from .predicting import new_rows
 from .quantity import Quantity
 
@@ -57,23 +57,28 @@ class _Average(NamedTuple):
         """The model with `cause` set. Each row's outcome is weighed by `scale`."""
         joint = for_prediction(self.posterior.joint, self.rows, {cause: value})
         expr, joint = _expected(self.outcome, joint)
-        own = [each.node for each in joint.forecasts if each.name == self.outcome]
-        axes = [*(axis for x in (*own, expr) for axis in x.axes), *joint.sizes]
+        own = next((each for each in joint.forecasts if each.name == self.outcome), None)
+        axes = [*(own.node.axes if own else ()), *expr.axes, *joint.sizes]
         axis = next((axis for axis in axes if axis.kind is Kind.ROWS), None)
         if axis is None:
             weight = placeholder("#weight")
-            return World(joint.with_data({weight: np.mean(scale)}), expr, lambda x: x * weight)
-        weight, length = placeholder("#weight", axis), joint.sizes[axis]
+            return World(joint.with_data({weight: np.asarray(scale)}), expr, lambda x: x * weight)
+        counts = np.ones(joint.sizes[axis])
+        if own and own.seen is not ONE:  # Rows with no past, or no predictors, have no expectation.
+            counts, expr = joint.data[own.seen], where(own.seen, expr, 0)
+        weight = placeholder("#weight", axis)
         if self.groups is None:
-            joint = joint.with_data({weight: np.full(length, 1 / length) * scale})
+            joint = joint.with_data({weight: scale * counts / counts.sum()})
             return World(joint, expr, lambda x: total(x * weight, axis))
         codes, levels, _ = self.groups.labels(case_matters=True)
-        if len(codes) != length or codes.min() < 0:
+        if len(codes) != len(counts) or codes.min() < 0:
             message = f"`{self.groups.name}` must have a label on every row of `{self.outcome}`"
             raise DataError(joint.dataset.source, message)
         within, index = Axis(Kind.GROUPS, "#by"), placeholder("#by", axis)
+        with np.errstate(invalid="ignore"):  # A label with no row that counts gets NaN.
+            shares = counts / np.bincount(codes, counts)[codes]
         joint = replace(
-            joint.with_data({weight: scale / np.bincount(codes)[codes], index: codes}),
+            joint.with_data({weight: scale * shares, index: codes}),
             sizes={**joint.sizes, within: len(levels)},
             labels={**joint.labels, within: levels},
         )
@@ -109,7 +114,7 @@ def effect(
         asked = contrast(posterior, "effect", before, after)
         meaning = f"Change in the expected {outcome} when {cause} is set to {end}, not {start}"
     if dataset.tables:
-        over = count(max(dataset.tables.values()), "row")
+        over = "the fitted rows" if rows is None else "the rows given"
         meaning += f", averaged over {f'the rows of each {by}' if by else over}"
     return Effect(asked, meaning + ".")
 
@@ -141,9 +146,11 @@ def _expected(outcome: str, joint: Joint) -> tuple[Expr, Joint]:
     """An outcome's expected value on each row, or else the value of an expression."""
     for each in joint.forecasts:
         if each.name == outcome:
-            if isinstance(each.distribution, Categorical):
-                return each.distribution.p, joint
-            if (mean := each.distribution.expectation()) is None:
+            if is_worded(each):
+                axis = Axis(Kind.ELEMENTS, "#levels", len(each.levels))
+                labelled = replace(joint, labels={**joint.labels, axis: each.levels})
+                return stack(level_chances(each), axis), labelled
+            if (mean := expected_value(each)) is None:
                 message = f"there is no formula for the expected value of `{outcome}`"
                 raise ModelError(each.span, message, "Give one of its arguments as `on`.")
             return mean, joint

@@ -7,7 +7,7 @@ from .. import engines
 from ..distributions import Bernoulli
 from ..engines import Posterior
 from ..errors import ModelError, UnreliableFit
-from ..graph import equal, inputs
+from ..graph import Expr, Op, equal, inputs
 from ..joint import Role
 from ..show.digits import count, estimate, number, probability
 from ..show.estimates import Asked
@@ -96,7 +96,7 @@ def odds(posterior: Posterior, condition: str) -> Odds:
 
 
 def _sides(belief: Posterior, asked: Asked) -> _Sides:
-    true, false = (belief.marginal(x, asked.joint) for x in (asked.expr, equal(asked.expr, 0)))
+    true, false = (belief.marginal(x, asked.joint) for x in (asked.expr, _opposite(asked.expr)))
     sides = _Sides(float(true.mean()), float(false.mean()), float(true.mcse_mean()))
     is_drawn = asked._replace(marginal=true).is_drawn
     if (is_drawn and not sides.true * sides.false) or sides.relative_error > _LARGEST_ERROR:
@@ -108,6 +108,16 @@ def _sides(belief: Posterior, asked: Asked) -> _Sides:
             "Ask for its probability instead, or fit with more draws.",
         )
     return sides
+
+
+def _opposite(condition: Expr) -> Expr:
+    """A comparison is turned round, so that an exact engine measures its far tail directly."""
+    match condition:
+        case Expr(Op.LESS, (a, b)):
+            return b <= a
+        case Expr(Op.AT_MOST, (a, b)):
+            return b < a
+    return equal(condition, 0)
 
 
 def _counts(posterior: Posterior, condition: str, before: _Sides, after: _Sides) -> Table | None:

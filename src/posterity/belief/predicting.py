@@ -8,7 +8,7 @@ import numpy as np
 from ..data import Dataset
 from ..engines import Posterior
 from ..errors import ModelError
-from ..graph import Expr, Kind, placeholder, shape_of
+from ..graph import Expr, Kind, placeholder, shape_of, where
 from ..joint import Joint, Variable, for_prediction
 from ..show.digits import percent
 from ..show.estimates import Asked, Estimates, strict, tails
@@ -16,6 +16,7 @@ from ..show.summary import chance_format
 from ..show.table import Cells, Format, Table
 from .arguments import named
 from .fitting import read_for
+from .outcomes import expected_value, is_worded, value
 from .quantity import Quantity
 
 _MAX_ECHOED_COLUMNS = 4
@@ -91,16 +92,18 @@ def new_rows(posterior: Posterior, data: object, sheet: str | int | None = None)
 
 def _outcome(posterior: Posterior, joint: Joint, variable: Variable, mass: float) -> _Outcome:
     node, name = variable.node, variable.name
-    new = Asked(name, node, joint, posterior.marginal(node, joint), variable.levels)
+    written, words = value(variable), variable.levels if is_worded(variable) else ()
+    new = Asked(name, written, joint, posterior.marginal(written, joint), words)
     figures = Estimates.of(new.marginal, mass, diagnosed=False)
     expected, of_expected = None, Estimates(*np.full_like(figures, np.nan))
     chances = {}
-    if variable.levels:
+    if words:
         if weighted := new.marginal.weights():
             by_value = weighted[1].reshape(len(weighted[0]), -1)
             chances = dict(zip(new.labelled(weighted[0]), by_value, strict=True))
         figures = of_expected  # Words have no mean.
-    elif (mean := variable.distribution.expectation()) is not None:
+    elif (mean := expected_value(variable)) is not None:
+        mean = where(variable.seen, mean, written)  # A row with no past keeps its own cell.
         joint, mean = _on_axes_of(variable, mean, joint)
         expected = Asked(f"expected {name}", mean, joint, posterior.marginal(mean, joint))
         of_expected = Estimates.of(expected.marginal, mass, diagnosed=False)

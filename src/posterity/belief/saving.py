@@ -1,5 +1,6 @@
 """Saving a belief, and opening it again without sampling."""
 
+import math
 import os
 import sys
 from collections.abc import Mapping
@@ -55,7 +56,14 @@ def load(path: PathLike) -> Belief:
     header, arrays = unpack(path)
     try:
         return _restored(header, arrays)
-    except (PosterityError, LookupError, TypeError, ValueError, AttributeError) as error:
+    except (
+        PosterityError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+    ) as error:
         raise damaged(os.fspath(path)) from error
 
 
@@ -76,6 +84,8 @@ def _restored(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Belief:
     source = Source(header["model"]["text"], str(header["model"]["file"]))
     stored = header["posterior"]
     Settings.checked(**{name: stored[name] for name in ("seed", "draws", "chains", "points")})
+    if not all(0 <= cost < math.inf for cost in stored["effort"].values()):
+        raise ValueError("the effort is not made of costs")
     joint = bind(
         parse(*source),
         Dataset.restore(header["data"], within("data/")),

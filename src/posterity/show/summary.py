@@ -20,6 +20,7 @@ _MAX_LISTED_VALUES = 20
 _METHODS = {
     "enumerate": "exact, by weighing every candidate",
     "conjugate": "exact, in closed form",
+    "direct": "exact, in closed form",
     "quap": "approximate, from the curvature at the mode",
 }
 
