@@ -10,14 +10,19 @@ from ..errors import ModelError, UnreliableFit
 from ..graph import Array
 from ..joint import Joint, Role
 from .closed import Conjugate, direct
-from .enumeration import enumerate_all
+from .enumeration import Enumerated, enumerate_all
 from .forward import Forward
 from .posterior import Effort, Posterior, Solution
 from .question import is_discrete
+from .separate import Separate
+from .states import States
 from .target import Unsuited, Unsure
 
 METHODS = ("auto", "enumerate", "conjugate", "grid", "quap", "nuts")
 DRAWS = 1000
+_FEW_STATES = 5000
+_AUTO = "Leave the method as `auto`, and `points` unset."
+_SUM_OUT = "Sum the discrete unknown out with `Mixture`, or give it a continuous prior."
 
 
 def fit(
@@ -69,7 +74,7 @@ def prior(joint: Joint, seed: int, draws: int | None = None, chains: int = 4) ->
     """
     start = time.process_time()
     bare = replace(joint, variables=tuple(v for v in joint.variables if v.role is Role.UNKNOWN))
-    solution = _first(bare, enumerate_all, direct, _quick_grid) or Forward(joint)
+    solution = _first(bare, _finite, direct, enumerate_all, _quick_grid) or Forward(joint)
     effort = Effort(time.process_time() - start)
     batch = chains, draws or DRAWS
     return Posterior(solution.method, joint, seed, solution, batch, effort, is_prior=True)
@@ -78,8 +83,14 @@ def prior(joint: Joint, seed: int, draws: int | None = None, chains: int = 4) ->
 def _automatic(joint: Joint) -> Solution | None:
     if all(map(is_discrete, joint.unknowns)):
         return _named(joint, "enumerate", None)
-    if any(map(is_discrete, joint.unknowns)):
-        return _first(joint, _patient_grid)
+    for each in filter(is_discrete, joint.unknowns):
+        try:
+            return _patient_grid(joint)
+        except Unsure as reason:
+            raise _unsure("grid", reason, joint, _SUM_OUT) from None
+        except Unsuited as reason:
+            message = f"only the grid can fit the discrete `{each.name}` beside continuous unknowns"
+            raise ModelError(each.span, f"{message}, but {reason}", _SUM_OUT) from None
     return _first(joint, Conjugate, _quick_grid)
 
 
@@ -93,7 +104,7 @@ def _first(joint: Joint, *engines: Callable[[Joint], Solution]) -> Solution | No
 def _named(joint: Joint, method: str, points: int | None) -> Solution:
     try:
         if method == "enumerate" or not joint.unknowns:
-            return enumerate_all(joint)
+            return _enumerated(joint)
         if method == "conjugate":
             return Conjugate(joint)
         if method == "quap":
@@ -106,17 +117,25 @@ def _named(joint: Joint, method: str, points: int | None) -> Solution:
             return Even(joint, points)
         return _patient_grid(joint)
     except Unsure as reason:
-        message = f"the `{method}` method cannot vouch for an answer: {reason}"
-        names = [each.name for each in joint.unknowns]
-        raise UnreliableFit(None, message, "Leave the method as `auto`.", unknowns=names) from None
+        raise _unsure(method, reason, joint, _AUTO) from None
     except Unsuited as reason:
-        is_finite = all(map(is_discrete, joint.unknowns)) and method == "enumerate"
-        mend = "Leave the method as `auto`, and `points` unset."
-        if is_finite:
-            mend = "Give fewer values, or sum the unknown out with `Mixture`."
-        raise ModelError(
-            None, f"the `{method}` method does not suit this model: {reason}", mend
-        ) from None
+        is_only_way = all(map(is_discrete, joint.unknowns)) and method == "enumerate"
+        message = f"the `{method}` method does not suit this model: {reason}"
+        raise ModelError(None, message, _SUM_OUT if is_only_way else _AUTO) from None
+
+
+def _unsure(method: str, reason: Unsure, joint: Joint, mend: str) -> UnreliableFit:
+    message = f"the `{method}` method cannot vouch for an answer: {reason}"
+    return UnreliableFit(None, message, mend, unknowns=[each.name for each in joint.unknowns])
+
+
+def _finite(joint: Joint) -> Solution:
+    return Enumerated(States(joint, _FEW_STATES).add_finite(joint.unknowns))
+
+
+def _enumerated(joint: Joint) -> Solution:
+    """One table of all the combinations is the easiest to follow, while it is short."""
+    return _first(joint, _finite, Separate) or enumerate_all(joint)
 
 
 def _quick_grid(joint: Joint) -> Solution:

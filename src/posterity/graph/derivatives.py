@@ -139,7 +139,7 @@ def _share(node: Expr, i: int, adjoint: _Adjoint) -> _Adjoint | None:
         case Op.GATHER, 0:
             return _Adjoint(scatter(adjoint.plain(), axis, node.args[1]))
         case Op.SCATTER, 0:
-            return _Adjoint(gather(adjoint.plain(), axis, node.args[1]))
+            return _Adjoint(gather(g, axis, node.args[1]), gather(guard, axis, node.args[1]))
         case Op.RECUR, _:
             axis, backwards = axis
             step = -1 if backwards else 1

@@ -48,7 +48,8 @@ def largest(x: Expr, axis: Axis) -> Expr:
 
 def log_sum_exp(x: Expr, axis: Axis) -> Expr:
     shift = detach(maximum(largest(x, axis), -1e300))  # Finite, so that all -inf gives -inf.
-    return shift + log(total(exp(x - shift), axis))
+    # An impossible term is left out, so that its derivative cannot be 0 × infinity.
+    return shift + log(total(where(equal(x, -math.inf), 0, exp(x - shift)), axis))
 
 
 def softmax(x: Expr, axis: Axis) -> Expr:

@@ -1,6 +1,7 @@
 """Pure graph-to-graph steps that leave the posterior as it is and make it cheaper to explore."""
 
 from .centring import Effect
+from .finite import is_finite, redraw
 from .posterior import Likelihood, Reparameterised, likelihood_of, reparameterise
 from .regroup import regroup
 from .shrink import shrink
@@ -11,7 +12,9 @@ __all__ = [
     "Free",
     "Likelihood",
     "Reparameterised",
+    "is_finite",
     "likelihood_of",
+    "redraw",
     "regroup",
     "reparameterise",
     "shrink",

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import graph as g
+from ..errors import ModelError
 from ..graph import ZERO, Expr, Sizes, Values
 from ..joint import Joint, Variable
-from .centring import Effect, coordinates
+from .centring import Coordinates, Effect, coordinates
+from .finite import Elimination, is_finite, sum_out
 from .gaussian_effects import exact_effect
 from .shrink import shrink
+from .unconstrain import constrain, free_node
 
 # Limits on the unknowns that an effect's centre follows: their number, and that times its groups.
 MOST_FOLLOWED = 256
@@ -17,11 +20,14 @@ MOST_COUPLINGS = 100_000
 
 
 class Likelihood(NamedTuple):
-    """The log likelihood as a function of the unknowns' nodes, on as few rows as it needs."""
+    """The log likelihood by the continuous unknowns' nodes, on as few rows as it needs."""
 
     expr: Expr
     data: Values
     sizes: Sizes
+    unknowns: list[Variable]
+    absorbed: list[Variable]  # Their priors depend on a finite unknown, so `expr` includes them.
+    eliminations: list[Elimination]
 
 
 class Reparameterised(NamedTuple):
@@ -35,15 +41,29 @@ class Reparameterised(NamedTuple):
 
 
 def likelihood_of(joint: Joint) -> Likelihood:
-    terms = (g.total(each.log_density(), *each.plate) for each in joint.observed)
-    return Likelihood(*shrink(sum(terms, ZERO), joint.data, joint.sizes))
+    finite = [x for x in joint.unknowns if is_finite(x)]
+    unknowns = [x for x in joint.unknowns if x not in finite]
+    nodes = {x.node for x in finite}
+    absorbed = [x for x in unknowns if nodes & set(g.inputs(*x.distribution.expressions()))]
+    for x in absorbed:
+        if nodes & set(g.inputs(constrain(x.node, x.distribution.support())[0])):
+            message = f"the bounds of `{x.name}` cannot depend on a finite unknown"
+            raise ModelError(x.span, message, "Give it fixed bounds, and scale it with `=`.")
+    factors = [x.log_density() for x in [*joint.observed, *absorbed]]
+    factors, eliminations, data = sum_out(finite, factors, joint)
+    expr = sum((g.total(factor, *factor.axes) for factor in factors), ZERO)
+    return Likelihood(*shrink(expr, data, joint.sizes), unknowns, absorbed, eliminations)
 
 
-def reparameterise(unknowns: list[Variable], likelihood: Likelihood) -> Reparameterised:
+def reparameterise(likelihood: Likelihood) -> Reparameterised:
     """The normalised joint density, with the Jacobian of the change of coordinates."""
-    sizes, nodes = likelihood.sizes, {each.node for each in unknowns}
-    exact, pull = exact_effect(unknowns, likelihood.expr, sizes) or (None, None)
-    own = {x: coordinates(x, nodes.__contains__, pull if x is exact else None) for x in unknowns}
+    sizes, unknowns = likelihood.sizes, likelihood.unknowns
+    nodes, plain = {x.node for x in unknowns}, [x for x in unknowns if x not in likelihood.absorbed]
+    found = None if likelihood.absorbed else exact_effect(plain, likelihood.expr, sizes)
+    exact, pull = found or (None, None)
+    own = {x: coordinates(x, nodes.__contains__, pull if x is exact else None) for x in plain}
+    for x in likelihood.absorbed:
+        own[x] = Coordinates([free_node(x)], *constrain(free_node(x), x.distribution.support()))
     read = set(g.inputs(likelihood.expr))
     centred = [x for x in unknowns if own[x].effect or x is exact]
     leaders = [(z, z) for x in unknowns if x not in centred and x.node in read for z in own[x].free]

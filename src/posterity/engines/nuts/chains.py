@@ -8,6 +8,7 @@ from threading import Event, Thread
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import SFC64, Generator, SeedSequence
 
 from ...graph import Array
 from ...native import Program, Workspace, aligned, host
@@ -29,11 +30,11 @@ class Run(NamedTuple):
 class Chain:
     """One chain's state. Its draws depend on its seed alone, not on threads or slices."""
 
-    def __init__(self, team: "Chains", seed: np.random.SeedSequence) -> None:
+    def __init__(self, team: "Chains", seed: SeedSequence) -> None:
         self._team = team
         self._workspace = Workspace(team.program)
-        normals, self._uniforms = map(np.random.SFC64, seed.spawn(2))
-        self._normals = np.random.Generator(normals)
+        normals, self._uniforms = map(SFC64, seed.spawn(2))
+        self._normals = Generator(normals)
         vectors = max(transition.VECTORS, climb.VECTORS) + 1
         self._memory = aligned(transition.POINTS * team.point_size + vectors * team.size)
         self._noise = aligned(max(_NORMALS // team.size, 1) * team.size).reshape(-1, team.size)
@@ -88,7 +89,7 @@ class Chains:
     """Several chains on one density, with one metric and one step size."""
 
     def __init__(
-        self, program: Program, seeds: Sequence[np.random.SeedSequence], threads: int | None
+        self, program: Program, seeds: Sequence[SeedSequence], threads: int | None
     ) -> None:
         self.program, self.unknowns = program, program.free.size
         self.size = self.unknowns + -self.unknowns % host().width

@@ -19,9 +19,9 @@ class Density:
 
     def __init__(self, joint: Joint) -> None:
         self.joint = joint
-        likelihood = likelihood_of(joint)
+        self.likelihood = likelihood_of(joint)
         began = time.process_time()
-        model = reparameterise(joint.unknowns, likelihood)
+        model = reparameterise(self.likelihood)
         kernel = _compile(model)
         self.compile_s = time.process_time() - began
 
@@ -46,8 +46,8 @@ class Density:
         self.top_level = np.argsort(owners, kind="stable")[: (owners <= _SHORT).sum()]
 
     def unpack(self, values: Array) -> dict[Expr, Array]:
-        """Each unknown's draws, from the last of the kernel's outputs."""
-        nodes = [variable.node for variable in self.joint.unknowns]
+        """Each continuous unknown's draws, from the last of the kernel's outputs."""
+        nodes = [variable.node for variable in self.likelihood.unknowns]
         return dict(zip(nodes, self.values.unpack(values), strict=True))
 
     def retune(self, changes: Mapping[Expr, Array]) -> None:

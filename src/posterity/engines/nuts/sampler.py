@@ -13,6 +13,7 @@ from ...errors import ModelError
 from ...graph import Array, shape_of
 from ...joint import Joint
 from ...native.program import batch_runner
+from ...rewrite import is_finite, redraw
 from ..posterior import Effort, Sampled
 from . import climb, transition
 from .chains import Chains, Run
@@ -42,6 +43,9 @@ def sample(
     threads: int | None = None,
 ) -> Sampled:
     """At least `draws` a chain, and as many more as the diagnostics ask for."""
+    if all(map(is_finite, joint.unknowns)):
+        message = "the `nuts` method needs a continuous unknown"
+        raise ModelError(None, message, "Leave the method as `auto`.")
     draws = max(draws or 0, -(-LEAST_DRAWS // chains))
     unknowns = sum(math.prod(shape_of(each.node.axes, joint.sizes)) for each in joint.unknowns)
     if unknowns * draws * chains > MOST_NUMBERS:
@@ -167,10 +171,15 @@ class Sampler:
 
     def _result(self, run: Run, verdict: Verdict) -> Sampled:
         diverging = run.statistics["diverging"].astype(bool)
+        likelihood, draws = self.density.likelihood, self.density.unpack(run.draws)
+        if likelihood.eliminations:
+            draws = redraw(
+                likelihood.eliminations, draws, likelihood.data, likelihood.sizes, self._rng
+            )
         cpu_s = time.process_time() - self._began - self._uncounted
         return Sampled(
             self.density.joint,
-            self.density.unpack(run.draws),
+            draws,
             verdict.diagnostics,
             run.statistics | {"diverging": diverging},
             self._tuning(),

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...diagnostics import Diagnostics, diagnose
 from ...errors import UnreliableFit
-from ...graph import Array, Expr, evaluate
+from ...graph import Array, Expr, evaluate, inputs
 from ...joint import Joint
 
 MOST_RHAT = 1.01
@@ -14,12 +14,15 @@ _NAMED = 5
 
 
 class Verdict:
-    """The diagnostics of every reported unknown."""
+    """The diagnostics of every unknown that the chains move: finite ones are drawn exactly."""
 
     def __init__(self, joint: Joint, draws: dict[Expr, Array]) -> None:
         self._joint = joint
         values = {**joint.data, **draws}
-        self._draws = {k: evaluate(x, values, joint.sizes) for k, x in joint.reported.items()}
+        self._reported = {
+            k: x for k, x in joint.reported.items() if values.keys() >= set(inputs(x))
+        }
+        self._draws = {k: evaluate(x, values, joint.sizes) for k, x in self._reported.items()}
         self.diagnostics = {name: diagnose(each) for name, each in self._draws.items()}
         joined = (
             np.concatenate([np.ravel(x) for x in field])
@@ -83,7 +86,7 @@ class Verdict:
         joint = self._joint
         elements = [
             (name, element)
-            for name, expr in joint.reported.items()
+            for name, expr in self._reported.items()
             for element in joint.element_names(name, expr)
         ]
         order = np.argsort(-fault, kind="stable")[: max(int((fault >= limit).sum()), 1)]

@@ -47,17 +47,22 @@ def warm_up(
             return
         x, g = positions - positions.mean(0), gradients - gradients.mean(0)
         chains.metric = estimate(x, g, density.top_level, chains.metric, 1, rng)
-        if density.effects and number == 0:
-            before = [chain.position.copy() for chain in chains.members]
-            old = density.tuning
-            recentre(density, _thinned(positions, 12), chains.evaluate, rng)
-            if not np.isfinite(chains.evaluate(np.array(before))[0]).all():
-                density.retune(old)
+        if density.effects and number == 0 and len(windows) > 1:
+            _refine(density, chains, _thinned(positions, 12), rng)
     _window(chains, 10, target, gain=1)
     _window(chains, 40, target)
     # Three steps a little too long are better than the seven that a shorter step would take.
     if chains.step > 0.9 and target < 0.9:
         chains.step = max(chains.step, _NEARLY_LONGEST)
+
+
+def _refine(density: Density, chains: Chains, points: Array, rng: np.random.Generator) -> None:
+    """Centre the effects on the draws, unless that would throw a chain far from where it was."""
+    old, positions = density.tuning, np.array([chain.position for chain in chains.members])
+    before = chains.evaluate(positions)[0]
+    recentre(density, points, chains.evaluate, rng)
+    if not (chains.evaluate(positions)[0] > before - 10 - chains.unknowns / 10).all():
+        density.retune(old)
 
 
 def _window(

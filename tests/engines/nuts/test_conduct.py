@@ -1,0 +1,124 @@
+"""When the sampler stops, what it refuses, and how it uses threads."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import posterity as po
+from posterity.data import read
+from posterity.engines.nuts import chains, sample, sampler
+from posterity.joint import bind, wanted
+from posterity.notation import parse
+
+GROUPS = """
+    y ~ Bernoulli(p)
+    logit(p) = a[g] + b * x
+    a[g] ~ Normal(m, tau)
+    m, b ~ Normal(0, 1)
+    tau ~ Exponential(1)
+"""
+LINE = "y ~ Normal(a + b * x, s)\na, b ~ Normal(0, 10)\ns ~ Exponential(1)\n"
+ROWS = {"x": [1, 2, 3, 4], "y": [2.1, 3.9, 6.2, 7.8]}
+
+
+def joint_of(text, data):
+    statements = parse(text, "model.txt")
+    return bind(statements, read(data, wanted(statements)))
+
+
+@pytest.fixture(scope="module")
+def groups():
+    rng = np.random.default_rng(0)
+    data = {"g": rng.integers(12, size=300), "x": rng.normal(size=300), "y": rng.random(300) < 0.4}
+    return joint_of(GROUPS, data)
+
+
+def test_a_seed_gives_the_same_draws_on_any_number_of_threads(groups, monkeypatch):
+    alone = sample(groups, seed=5, threads=1)
+    monkeypatch.setattr(chains, "_BRIEF", 0)
+    monkeypatch.setattr(chains, "_NORMALS", 100)
+    together = sample(groups, seed=5, threads=3)
+    other = sample(groups, seed=6)
+    for node, draws in alone.draws.items():
+        np.testing.assert_array_equal(draws, together.draws[node])
+        assert not np.array_equal(draws[:, :100], other.draws[node][:, :100])
+
+
+def test_sampling_goes_on_until_the_diagnostics_pass():
+    result = sample(joint_of(LINE, ROWS), seed=1)
+    assert result.statistics["lp"].shape[1] > 1000
+    for each in result.diagnostics.values():
+        assert each.rhat < 1.01
+        assert min(each.ess_bulk, each.ess_tail) > 1000
+
+
+def test_at_its_budget_the_sampler_names_the_unknowns_at_fault(monkeypatch):
+    monkeypatch.setattr(sampler, "MOST_DRAWS", 4000)
+    ring = "y ~ Normal(a^2 + b^2, 0.5)\na, b, c ~ Normal(0, 3)"
+    with pytest.raises(po.UnreliableFit, match="after 1,000 draws a chain, `") as refusal:
+        sample(joint_of(ring + "\nz ~ Normal(c, 1)", {"y": 9.0, "z": 0}), seed=1)
+    assert set(refusal.value.unknowns) <= {"a", "b"}
+    assert refusal.value.draws["a"].shape == (4, 1000)
+
+
+def test_divergences_bring_smaller_steps_and_then_a_refusal(monkeypatch):
+    steps, run = [], chains.Chains.run
+
+    def always_diverging(self, *args, **options):
+        result = run(self, *args, **options)
+        if not options:
+            steps.append(self.step)
+            result.statistics["diverging"][:, ::100] = 1
+        return result
+
+    monkeypatch.setattr(chains.Chains, "run", always_diverging)
+    with pytest.raises(po.UnreliableFit, match="40 of 4,000 draws diverged"):
+        sample(joint_of(LINE, ROWS), seed=1)
+    assert len(steps) == len(sampler.ACCEPTANCE)
+    assert steps[-1] < steps[0] / 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_separate_modes_are_refused_by_name(seed):
+    text = LINE + "w ~ Normal(theta ^ 2, 0.1)\ntheta ~ Normal(1.5, 2)"
+    with pytest.raises(po.UnreliableFit, match="separate modes, which differ in `theta`,"):
+        sample(joint_of(text, ROWS | {"w": 4}), seed=seed)
+
+
+def test_a_mixture_whose_labels_can_swap_is_pointed_to_ordered():
+    y = np.random.default_rng(0).normal(size=100) + np.repeat([-4, 4], 50)
+    text = (
+        "y ~ Mixture([w, 1 - w], [Normal(a, 1), Normal(b, 1)])\na, b ~ Normal(0, 5)\nw ~ Beta(2, 2)"
+    )
+    with pytest.raises(po.UnreliableFit, match="`Ordered`"):
+        sample(joint_of(text, {"y": y}), seed=1)
+
+
+def test_impossible_data_are_refused():
+    text = "y ~ Uniform(a, a + b)\na ~ Normal(0, 5)\nb ~ Beta(2, 2)"
+    with pytest.raises(po.UnreliableFit, match="impossible"):
+        sample(joint_of(text, {"y": [0.0, 5.0]}), seed=1)
+
+
+def test_an_endless_count_cannot_be_summed_out():
+    text = "y ~ Binomial(n, p)\nn ~ Poisson(20)\np ~ Beta(2, 2)"
+    with pytest.raises(po.ModelError, match=r"model.txt:2:1: `n` cannot be summed out"):
+        sample(joint_of(text, {"y": [8, 9]}), seed=1)
+
+
+def test_too_many_draws_are_refused_before_any_is_made(groups):
+    with pytest.raises(po.ModelError, match="over the limit"):
+        sample(groups, seed=1, draws=10**9)
+
+
+def test_an_interrupt_stops_every_thread(groups):
+    def interrupt(stage, done):
+        raise KeyboardInterrupt
+
+    before = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        sample(groups, seed=1, draws=2_000_000, progress=interrupt)
+    for thread in threading.enumerate()[before:]:
+        thread.join(5)
+    assert threading.active_count() == before
