@@ -10,7 +10,7 @@ from . import engines
 from .belief.arguments import refusal, words
 from .belief.belief import Belief
 from .belief.fitting import Settings, Source, read_for, solve
-from .data import read_text
+from .data import Dataset, read_text
 from .data.files import file_name
 from .errors import ModelError, printable
 from .joint import bind
@@ -21,6 +21,9 @@ from .show.table import html_block, html_text
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
     from .belief.calibrating import Calibration
     from .belief.faking import FakeData
@@ -35,6 +38,8 @@ class Model:
     file, or a list of these. `sheet` picks a workbook's sheet.
     """
 
+    _data: Dataset | None = None  # Those that a formula was written from.
+
     def __init__(self, text: str, *, file: str = "<model>") -> None:
         if isinstance(text, os.PathLike) or _looks_like_a_path(text):
             mend = "Use `Model.read(path)` for a model in a file."
@@ -48,6 +53,28 @@ class Model:
         if not isinstance(path, str | os.PathLike):
             raise refusal("path", "a file's name", path)
         return cls(read_text(path), file=file_name(path))
+
+    @classmethod
+    def from_formula(
+        cls,
+        formula: str,
+        data: object,
+        family: str | None = None,
+        *,
+        sheet: str | int | None = None,
+    ) -> Model:
+        """The notation for a formula like `y ~ x + (1 | g)`, with priors scaled to these data.
+
+        `family` is gaussian, student, bernoulli, binomial, poisson, negative_binomial or ordinal.
+        The model keeps the data, and uses them wherever it is given no others.
+        """
+        from .formula import write
+
+        text, dataset = write(formula, data, family, sheet)
+        model = cls(text, file="<formula's model>")
+        model._data = dataset
+        bind(model.statements, dataset)  # So that unusable data are refused now.
+        return model
 
     @property
     def text(self) -> str:
@@ -65,7 +92,7 @@ class Model:
     ) -> Belief:
         """The belief before any outcome is seen. `data` gives predictors, labels and sizes."""
         settings = Settings.checked(seed=seed, draws=draws, chains=chains)
-        joint = bind(self.statements, read_for(self.statements, data, sheet), purpose="prior")
+        joint = bind(self.statements, self._read(data, sheet), purpose="prior")
         prior = engines.prior(joint, settings.seed, settings.draws, settings.chains)
         return Belief(self.source, settings, prior, joint.findings)
 
@@ -90,7 +117,7 @@ class Model:
         `checks=False` skips the checks on the model, but never those on the computation.
         """
         settings = Settings.checked(method, seed, draws, chains, points, checks)
-        joint = bind(self.statements, read_for(self.statements, data, sheet))
+        joint = bind(self.statements, self._read(data, sheet))
         solved = solve(joint, settings, progress=progress, threads=threads)
         return Belief(self.source, settings, *solved)
 
@@ -107,9 +134,7 @@ class Model:
         from .belief.steps import Steps
 
         settings = Settings.checked(method, seed, points=points, checks=False)
-        return Steps(
-            self.source, settings, bind(self.statements, read_for(self.statements, data, sheet))
-        )
+        return Steps(self.source, settings, bind(self.statements, self._read(data, sheet)))
 
     def simulate(
         self,
@@ -126,9 +151,7 @@ class Model:
         """
         from .belief.faking import fake_data
 
-        return fake_data(
-            self.statements, read_for(self.statements, data, sheet), values, rows, seed
-        )
+        return fake_data(self.statements, self._read(data, sheet), values, rows, seed)
 
     def calibrate(
         self,
@@ -148,7 +171,7 @@ class Model:
         """
         from .belief.calibrating import calibrate
 
-        settings, dataset = Settings.checked(method, seed), read_for(self.statements, data, sheet)
+        settings, dataset = Settings.checked(method, seed), self._read(data, sheet)
         return calibrate(self.statements, dataset, settings, replications, rows, executor, progress)
 
     def fit_each(
@@ -175,6 +198,19 @@ class Model:
         settings = Settings.checked(method, seed, draws, checks=checks)
         subsets = split(self.statements, data, by, sheet)
         return fit_each(self.source, settings, subsets, ask, mass, executor, progress)
+
+    def graph(self, data: object = None, *, ax: Axes | None = None) -> Figure:
+        """A matplotlib figure of the arrows between the model's names.
+
+        `data` settle which names are observed. Without them, that is judged from the text.
+        """
+        from .causal.arrows import arrows
+        from .show.plots.arrows import draw_arrows
+
+        return draw_arrows(arrows(self.statements, self._read(data, None)), ax)
+
+    def _read(self, data: object, sheet: str | int | None) -> Dataset:
+        return read_for(self.statements, self._data if data is None else data, sheet)
 
     def __repr__(self) -> str:
         import textwrap

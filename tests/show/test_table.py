@@ -10,15 +10,15 @@ from posterity.show.files import replacing, require_writable
 from posterity.show.table import Table
 
 
-def test_text_is_aligned_left_and_numbers_right():
+def test_text_is_aligned_left_and_numbers_by_their_points():
     table = Table({"name": ["a", "日本"], "x": np.array([0.123456, 12.0])}, title="T", notes=["n"])
-    assert str(table) == "T\nname       x\na     0.1235\n日本      12\n\nn"
+    assert str(table) == "T\nname        x\na      0.1235\n日本  12\n\nn"
 
 
 def test_long_tables_are_folded_when_shown_but_not_when_converted():
     table = Table({"row": np.arange(1000)})
-    assert "… 970 more" in str(table)
-    assert len(str(table).splitlines()) == 32
+    assert str(table).endswith("999\n\n1,000 rows in all.")
+    assert len(str(table).splitlines()) == 34
     assert len(table.to_pandas()) == len(table.to_polars()) == len(list(table)) == 1000
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..engines import Posterior
 from ..errors import ModelError
-from ..graph import Array, Expr
-from ..joint import Joint, query
+from ..graph import Array, Expr, shape_of
+from ..joint import Joint, Query, query
 from ..notation import COMPARISONS, Binary, Unary, parse_expression, quote
 from ..show.estimates import Asked
 from .arguments import words
@@ -28,11 +28,24 @@ def reported(posterior: Posterior) -> dict[str, Asked]:
 
 def ask(posterior: Posterior, text: str, joint: Joint | None = None) -> Asked:
     """The distribution of an expression. An earlier question's `joint` shares its new outcomes."""
-    found = query(joint or posterior.joint, words("an expression", text, "a + b"))
-    syntax = parse_expression(text)
-    is_condition = isinstance(syntax, Binary | Unary) and syntax.operator in _LOGICAL
+    found, is_condition = understood(joint or posterior.joint, text)
     marginal = posterior.marginal(found.expr, found.joint)
     return Asked(text, found.expr, found.joint, marginal, found.levels, is_condition)
+
+
+def understood(joint: Joint, text: str) -> tuple[Query, bool]:
+    """What a question means, and whether it is a condition.
+
+    Besides the notation, a name is understood just as the summary prints it: `a[St Louis]`.
+    """
+    try:
+        found = query(joint, words("an expression", text, "a + b"))
+    except ModelError:
+        if (spelt := _in_notation(joint, str(text))) is None:
+            raise
+        return query(joint, spelt), False
+    syntax = parse_expression(text)
+    return found, isinstance(syntax, Binary | Unary) and syntax.operator in _LOGICAL
 
 
 def ask_whether(posterior: Posterior, text: str) -> Asked:
@@ -48,15 +61,17 @@ def ask_whether(posterior: Posterior, text: str) -> Asked:
     return asked._replace(is_condition=True)
 
 
-def element_query(unknowns: Mapping[str, Asked], name: object) -> str | None:
-    """The query for an element as the summary names it: `a["St Louis"]` for `a[St Louis]`."""
-    asked = unknowns.get(str(name).partition("[")[0])
-    if asked is None or name not in (names := asked.names()):
+def _in_notation(joint: Joint, printed: str) -> str | None:
+    if printed in joint.reported:
+        return quote(printed)
+    name = printed.partition("[")[0]
+    expr = joint.reported.get(name)
+    if expr is None or printed not in (names := joint.element_names(name, expr)):
         return None
-    place = np.unravel_index(names.index(name), asked.marginal.shape)
-    labels = [asked.joint.axis_labels(x)[i] for x, i in zip(asked.expr.axes, place, strict=True)]
+    place = np.unravel_index(names.index(printed), shape_of(expr.axes, joint.sizes))
+    labels = [joint.axis_labels(axis)[i] for axis, i in zip(expr.axes, place, strict=True)]
     quoted = (f"'{label}'" if '"' in label else f'"{label}"' for label in labels)
-    return f"{quote(asked.name)}[{', '.join(quoted)}]"
+    return f"{quote(name)}[{', '.join(quoted)}]"
 
 
 def require_single(asked: Asked, what: str) -> None:

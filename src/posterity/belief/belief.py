@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..engines import Effort, Posterior
-from ..errors import ModelError
 from ..findings import Finding
 from ..graph import Array
 from ..show.estimates import MASS, Asked
@@ -95,7 +94,7 @@ class Belief:
         from ..engines.work import work
         from ..show.work import work_table
 
-        return work_table(work(self.posterior))
+        return work_table(work(self.posterior), is_drawn=self.posterior.sampled is not None)
 
     def update(
         self,
@@ -254,13 +253,7 @@ class Belief:
     def _ask(self, expression: str) -> Asked:
         if isinstance(expression, str) and expression in self._unknowns:
             return self._unknowns[expression]
-        try:
-            return asking.ask(self.posterior, expression)
-        except ModelError:
-            # The summary prints `a[Aitkin]`, so that spelling is understood too.
-            if (spelt := asking.element_query(self._unknowns, expression)) is None:
-                raise
-            return asking.ask(self.posterior, spelt)._replace(name=expression)
+        return asking.ask(self.posterior, expression)
 
     def _contents(
         self, ask: object, mass: float

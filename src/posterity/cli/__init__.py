@@ -32,6 +32,7 @@ _COMMANDS = {
     "fit-each": "comparing",
     "elicit": "comparing",
 }
+_HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
 class _Commands(click.Group):
@@ -48,7 +49,7 @@ class _Commands(click.Group):
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, context_settings=_HELP)
 @click.version_option(__version__, message="posterity %(version)s")
 def posterity() -> None:
     """Bayesian inference from textbook notation.

@@ -68,11 +68,8 @@ class Output(NamedTuple):
     def check(self, inputs: Sequence[str], earlier_fit: str | None = None) -> None:
         """Refuse now what would otherwise be refused after the fit."""
         from ..belief.arguments import share
-        from ..notation import parse_expression
 
         share("--mass", self.mass)
-        for condition in self.odds:
-            parse_expression(condition)
         # A fit may be saved over the one that it came from, since it holds all that one did.
         if earlier_fit is not None and not (self.save and same_file(self.save, earlier_fit)):
             inputs = [*inputs, earlier_fit]
@@ -112,11 +109,20 @@ def fit(model: str, data: Sequence[str], values: Sequence[str], **given: Any) ->
       posterity fit heights.txt heights.csv --save heights.fit
       posterity fit globe.txt --set W=6 --set N=9 --ask "p > 0.5" --work
     """
+    from ..belief.asking import understood
+    from ..belief.fitting import read_for
+    from ..joint import bind
     from ..model import Model
 
     output = Output.taken_from(given)
     output.check([model, *data])
-    output.deliver(Model.read(model).fit(sources(data, values), **given))
+    parsed = Model.read(model)
+    dataset = read_for(parsed.statements, sources(data, values), given.pop("sheet", None))
+    if output.ask or output.odds:  # A mistyped question must not have to wait for the fit.
+        joint = bind(parsed.statements, dataset)
+        for question in (*output.ask, *output.odds):
+            understood(joint, question)
+    output.deliver(parsed.fit(dataset, **given))
 
 
 @click.command()

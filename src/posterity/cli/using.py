@@ -96,7 +96,7 @@ def effect(
 def decide(
     saved: str, action: Sequence[str], estimate: str | None, loss: str | None, as_json: bool
 ) -> None:
-    """Choose the action, or the estimate, with the least expected loss.
+    """Choose the action or estimate with the least expected loss.
 
     \b
     Examples:

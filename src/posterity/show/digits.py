@@ -15,6 +15,8 @@ def number(value: float, significant: int = SIGNIFICANT) -> str:
         return str(float(value))
     if value == 0:
         return "0"
+    # Rounding error in the last bit must not decide which way a tie such as 0.028125 goes.
+    value = float(f"{value:.{max(significant, 13)}g}")
     if _power(value) not in _PLAIN_POWERS:
         return f"{value:.{significant}g}"
     text = f"{value:.{max(significant - 1 - _power(value), 0)}f}"

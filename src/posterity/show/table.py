@@ -89,12 +89,14 @@ class Table:
 
     def __repr__(self) -> str:
         columns = [
-            _aligned([_one_line(name), *cells], right=_is_numeric(self.columns[name]))
+            _aligned([_one_line(name), *_by_point(cells)], right=True)
+            if _is_numeric(self.columns[name])
+            else _aligned([_one_line(name), *cells], right=False)
             for name, cells in self._shown().items()
         ]
         rows = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
         above = [printable(self.title)] if self.title else []
-        below = ["", *map(printable, self.notes)] if self.notes else []
+        below = ["", *map(printable, notes)] if (notes := self._all_notes()) else []
         return "\n".join([*above, *rows, *below])
 
     def _repr_html_(self) -> str:
@@ -110,7 +112,7 @@ class Table:
 
         body = "\n".join(row("td", cells) for cells in zip(*shown.values(), strict=True))
         title = f"<p><b>{html_text(self.title)}</b></p>\n" if self.title else ""
-        notes = "".join(f"\n<p>{html_text(note)}</p>" for note in self.notes)
+        notes = "".join(f"\n<p>{html_text(note)}</p>" for note in self._all_notes())
         head = row("th", list(shown))
         return html_block(
             f"{title}<table>\n<thead>{head}</thead>\n<tbody>\n{body}\n</tbody>\n</table>{notes}"
@@ -121,13 +123,15 @@ class Table:
         if self.max_rows is not None and len(self) > self.max_rows:
             end = min(_ROWS_AT_EACH_END, max(self.max_rows // 2, 1))
             rows = [*rows[:end], None, *rows[-end:]]
-        shown = {
+        return {
             name: ["…" if row is None else self._cell(name, row) for row in rows]
             for name in self.columns
         }
-        if not isinstance(rows, range):
-            next(iter(shown.values()))[rows.index(None)] = f"… {len(self) - len(rows) + 1:,} more"
-        return shown
+
+    def _all_notes(self) -> tuple[str, ...]:
+        if self.max_rows is None or len(self) <= self.max_rows:
+            return self.notes
+        return (f"{len(self):,} rows in all.", *self.notes)
 
     def _cell(self, name: str, row: int) -> str:
         if name in self.formats:
@@ -180,6 +184,13 @@ def _width(text: str) -> int:
         return len(text)
     letters = (c for c in text if not unicodedata.combining(c))
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in letters)
+
+
+def _by_point(cells: list[str]) -> list[str]:
+    """Numbers padded on the right, so that their decimal points line up."""
+    tails = [len(cell.lstrip("-0123456789,")) if cell[-1:].isdigit() else 0 for cell in cells]
+    longest = max(tails, default=0)
+    return [cell + " " * (longest - tail) for cell, tail in zip(cells, tails, strict=True)]
 
 
 def _aligned(cells: list[str], right: bool) -> list[str]:

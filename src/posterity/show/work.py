@@ -15,12 +15,15 @@ _MAX_NOTES = 6
 _ALL_DIGITS = 10
 
 
-def work_table(parts: Sequence[Worked | Arithmetic]) -> Table:
+def work_table(parts: Sequence[Worked | Arithmetic], *, is_drawn: bool) -> Table:
     """One table for all the parts of `engines.work.work`."""
     if sums := [each for each in parts if isinstance(each, Arithmetic)]:
         return _sums(sums)
     tables = [each for each in parts if isinstance(each, Worked)]
-    return _one(tables[0]) if len(tables) == 1 else _several(tables)
+    table = _one(tables[0]) if len(tables) == 1 else _several(tables)
+    if is_drawn:
+        table.notes += ("The posterior is counted from draws, so these figures are rough.",)
+    return table
 
 
 def _figures(worked: Worked) -> dict[str, Cells]:
