@@ -259,6 +259,11 @@ def test_separation_rests_on_the_prior():
     assert "would rise" in found.message
 
 
+def test_a_skewed_prior_that_the_data_leave_alone_is_no_finding():
+    text = "y ~ Normal(a, 100); a ~ Exponential(1)"
+    assert findings(text, {"y": 3}) == ()
+
+
 def test_the_shift_is_the_derivative_of_the_mean():
     # With the prior at power w, the mean is 3 / (1 + w), and the sd at w = 1 is sqrt(1 / 2).
     found = only("prior_sensitive", "y ~ Normal(a, 1); a ~ Normal(0, 1)", {"y": 3}, method="grid")

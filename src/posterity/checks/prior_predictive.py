@@ -28,6 +28,7 @@ LEVEL = 0.005  # In each tail, shared among the outcomes.
 _BATCH, _BATCHES = 250, 16
 _ENOUGH_BEYOND = 30  # So many of all the simulations would put the tail above the level.
 _MOST_ROWS = 64  # The priors' own spread soon swamps that of an average.
+_SAMPLED_SHARE = 0.2  # Of the level: an unlucky choice of rows should all but never be reported.
 _MOST_UNKNOWNS = 300  # Beyond this, each prior is only checked by itself.
 _WIDEST_QUARTILES = 1e9
 
@@ -58,6 +59,8 @@ def _is_shapeless(fit: Fitted, variable: Variable) -> bool:
 
 def _surprise(fit: Fitted, outcome: Variable, level: float) -> Finding | None:
     joint, pooled = _pooled(fit.joint, outcome)
+    if is_sampled := joint.count(pooled) > _MOST_ROWS:
+        level *= _SAMPLED_SHARE
     try:
         observed, simulated = _averages(fit, joint, pooled)
     except (UnreliableFit, ValueError, OverflowError):
@@ -76,9 +79,10 @@ def _surprise(fit: Fitted, outcome: Variable, level: float) -> Finding | None:
         return None
     size = chance(tail) if exact is not None or mark <= outward[-1] else f"below {chance(tail)}"
     what = "a value" if joint.count(outcome) == 1 else "a total" if is_one else "an average"
+    sample = f" on {_MOST_ROWS} random rows" * is_sampled
     message = (
         f"The data are far from what the priors expect: they give {what} of {figure(observed)} or "
-        f"{'more' if is_high else 'less'} for `{outcome.name}` probability {size}. "
+        f"{'more' if is_high else 'less'} for `{outcome.name}`{sample} probability {size}. "
         "Check the data and the priors' units, or widen the priors."
     )
     return Finding("prior_conflict", message, float(tail), outcome.span.line)
