@@ -7,7 +7,7 @@ import pytest
 
 import posterity as po
 from posterity.data import read
-from posterity.engines.nuts import chains, sample, sampler
+from posterity.engines.nuts import chains, sample, sampler, verdict
 from posterity.joint import bind, wanted
 from posterity.notation import parse
 
@@ -45,20 +45,21 @@ def test_a_seed_gives_the_same_draws_on_any_number_of_threads(groups, monkeypatc
         assert not np.array_equal(draws[:, :100], other.draws[node][:, :100])
 
 
-def test_sampling_goes_on_until_the_diagnostics_pass():
-    result = sample(joint_of(LINE, ROWS), seed=1)
+def test_sampling_goes_on_until_the_diagnostics_pass(groups, monkeypatch):
+    monkeypatch.setattr(verdict, "LEAST_ESS", 4000)
+    result = sample(groups, seed=1)
     assert result.statistics["lp"].shape[1] > 1000
     for each in result.diagnostics.values():
-        assert each.rhat < 1.01
-        assert min(each.ess_bulk, each.ess_tail) > 1000
+        assert each.rhat.max() < 1.01
+        assert min(each.ess_bulk.min(), each.ess_tail.min()) > 4000
 
 
 def test_at_its_budget_the_sampler_names_the_unknowns_at_fault(monkeypatch):
     monkeypatch.setattr(sampler, "MOST_DRAWS", 4000)
-    ring = "y ~ Normal(a^2 + b^2, 0.5)\na, b, c ~ Normal(0, 3)"
+    ring = "y ~ Normal(a^2 + b^2, 0.05)\na, b, c ~ Normal(0, 3)\nz ~ Normal(c, 1)"
     with pytest.raises(po.UnreliableFit, match="after 1,000 draws a chain, `") as refusal:
-        sample(joint_of(ring + "\nz ~ Normal(c, 1)", {"y": 9.0, "z": 0}), seed=1)
-    assert set(refusal.value.unknowns) <= {"a", "b"}
+        sample(joint_of(ring, {"y": 9.0, "z": 0}), seed=1)
+    assert set(refusal.value.unknowns[:2]) == {"a", "b"}
     assert refusal.value.draws["a"].shape == (4, 1000)
 
 

@@ -29,6 +29,7 @@ LEAST_DRAWS = 4000  # Over all chains.
 MOST_DRAWS = 128_000  # Unless more are asked for.
 MOST_GRADIENTS = 30_000_000  # Beyond those of the first round of draws.
 MOST_NUMBERS = 1_000_000_000  # Unknowns × draws.
+_MANY = 5000
 ACCEPTANCE = (0.8, 0.93, 0.98, 0.995)  # The aim of the first try, and of each after divergences.
 
 
@@ -48,6 +49,9 @@ def sample(
         raise ModelError(None, message, "Leave the method as `auto`.")
     draws = max(draws or 0, -(-LEAST_DRAWS // chains))
     unknowns = sum(math.prod(shape_of(each.node.axes, joint.sizes)) for each in joint.unknowns)
+    if unknowns > _MANY:
+        # Among so many, some R-hat would miss by chance, and judging twice costs more than this.
+        draws = max(draws, math.ceil(1.3 * LEAST_DRAWS / chains))
     if unknowns * draws * chains > MOST_NUMBERS:
         raise ModelError(
             None,
