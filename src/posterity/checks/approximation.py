@@ -24,7 +24,8 @@ def approximation(posterior: Posterior) -> list[Finding]:
     target = Target(
         log_joint(joint), [each.node for each in joint.unknowns], joint.data, joint.sizes
     )
-    count = min(max(OPERATIONS // max(target.cost, 1), FEWEST_DRAWS), MOST_DRAWS)
+    size = len(source.mode)  # Each draw is a product with a square matrix, which is quick.
+    count = min(max(OPERATIONS // (target.cost + size**2 // 10), FEWEST_DRAWS), MOST_DRAWS)
     draws = source.draw((count,), np.random.default_rng(0))
     log_weights, k = psis(target(draws, count) - source.log_density(draws))
     weights = np.exp(log_weights)

@@ -174,8 +174,9 @@ def _log_likelihoods(fit: Fitted, variable: Variable, element: int, probes: Arra
 
 def _slopes(fit: Fitted, variable: Variable, on: Array) -> Array:
     """A variable's regression on some values, or 0 where they hardly go together."""
-    values = fit.values(variable)
-    slopes = np.tensordot(fit.weights * (on - fit.mean(on)), values, 1) / np.square(fit.sd(on))
+    values = fit.values(variable) - fit.mean(fit.values(variable))
+    on = on - on[0]  # Exactly 0 if it never varies.
+    slopes = np.tensordot(fit.weights * on, values, 1) / np.square(fit.sd(on))
     return np.where(abs(slopes) * fit.sd(on) > _CORRELATED * fit.sd(values), slopes, 0)
 
 
