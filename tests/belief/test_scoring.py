@@ -129,6 +129,24 @@ def test_a_positive_own_effect_gives_the_negative_binomial():
     assert latent.log_evidence() == pytest.approx(direct.log_evidence(), abs=0.04)
 
 
+def test_a_finite_effect_that_one_row_settles_is_summed_out():
+    seen = np.array([[1, 0, 0], [0, 0, 0], [1, 1, 0], [0, 0, 0], [0, 1, 0], [1, 1, 1]])
+    post = fit(
+        "y ~ Bernoulli(z[site] * p)\nz[site] ~ Bernoulli(0.4)\np ~ Beta(3, 3)",
+        {"y": seen.T.ravel(), "site": np.tile(np.arange(6), 3)},
+        method="nuts",
+    )
+
+    def evidence(counted):
+        hits, misses = (seen * counted).sum(1), ((1 - seen) * counted).sum(1)
+        sites = lambda p: 0.4 * p**hits * (1 - p) ** misses + 0.6 * (hits == 0)  # noqa: E731
+        return np.log(integrate.quad(lambda p: sites(p).prod() * stats.beta.pdf(p, 3, 3), 0, 1)[0])
+
+    exact = [evidence(1) - evidence(1 - one.reshape(3, 6).T) for one in np.eye(18)]
+    assert post.loo().pointwise == pytest.approx(exact, abs=0.04)
+    assert post.log_evidence() == pytest.approx(evidence(1), abs=0.01)
+
+
 def test_one_outcome_is_scored_given_the_other():
     rng = np.random.default_rng(2)
     x, y = rng.normal(size=12) + rng.normal(size=(2, 12)) / 2

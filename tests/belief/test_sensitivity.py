@@ -80,8 +80,14 @@ def test_default_priors(prior, narrower, wider):
     post = fit(f"y ~ Normal(2 * x, s)\ns ~ {prior}", ROWS)
     found = post.sensitivity()
     assert found.priors[1:] == [f"s ~ {narrower}", f"s ~ {wider}"]
-    if not found.failures:
-        assert found.mean == pytest.approx(post.sensitivity(found.priors[1:]).mean)
+    assert found.mean == pytest.approx(post.sensitivity(found.priors[1:]).mean)
+
+
+def test_rescaling_keeps_the_length_of_ordered_unknowns():
+    post = fit("y ~ Normal(m[1] + m[2] * x, 1)\nm ~ Ordered(Normal(0, 2), 2)", ROWS)
+    found = post.sensitivity()
+    assert found.priors[1] == "m ~ Ordered(Normal(0, 1), 2)"
+    assert not found.failures
 
 
 def test_only_top_level_priors_are_rescaled():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +22,10 @@ from .arguments import whole
 from .faking import prior_joint
 from .fitting import Settings
 from .jobs import failure_notes, own_seed, run_all, sorted_out
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 LEAST_REPLICATIONS = 20
 MAX_REPLICATIONS = 100_000
@@ -63,6 +67,13 @@ class Calibration(Table):
             formats={"p-value": lambda row: number(self.p_values[row], 2)}
             | {k: partial(lambda x, row: f"{x[row]:.0%}", x) for k, x in covered.items()},
         )
+
+    def plot(self, what: str | list[str] | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Histograms of the ranks: of those named, or else the twelve least even."""
+        from ..show.plots import draw
+        from .verdict_plots import calibration_pictures
+
+        return draw(calibration_pictures(self, what), ax)
 
     def record(self) -> dict[str, Any]:
         """The verdict and the ranks, as `--json` prints them."""

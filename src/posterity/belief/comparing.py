@@ -1,8 +1,7 @@
 """Several fits to the same rows, side by side."""
 
 from collections.abc import Mapping
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,10 +11,14 @@ from ..errors import DataError, ModelError, UnreliableFit
 from ..joint.wording import listing
 from ..show.digits import count, estimate, number
 from ..show.estimates import strict
-from ..show.table import Cells, Format, Table
+from ..show.table import Table
 from .arguments import named, refusal
 from .belief import Belief
-from .scoring import Evidence, Loo, chosen_outcomes, require_data, tenths, total
+from .scoring import Evidence, Loo, chosen_outcomes, in_tenths, require_data, total
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 CLEAR_LEAD = 2  # Standard errors.
 SMALL_DIFFERENCE = 4  # Below this, the standard error is itself unreliable (Sivula and others).
@@ -39,18 +42,15 @@ class Comparison(Table):
             [total(x) for x in pointwise - pointwise[0]]
         ).T
         self.weights = stacking_weights(pointwise)
-        columns: dict[str, Cells] = {
+        columns = {
             "elpd": self.elpd,
             "se": self.se,
             "difference": self.difference,
             "its se": self.difference_se,
-            "effective unknowns": [loo.p_loo for loo in each],
-            "waic": [loo.waic for loo in each],
+            "effective unknowns": np.array([loo.p_loo for loo in each]),
+            "waic": np.array([loo.waic for loo in each]),
         }
-        formats: dict[str, Format] = {
-            name: partial(lambda cells, row: tenths(cells[row]), cells)
-            for name, cells in columns.items()
-        }
+        formats = in_tenths(columns)
         columns["weight"], formats["weight"] = self.weights, lambda row: f"{self.weights[row]:.2f}"
         if evidence:
             logs = [evidence[name] for name in self.names]
@@ -64,6 +64,13 @@ class Comparison(Table):
             notes=self._notes(),
             formats=formats,
         )
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
+        """The scores, with their errors and weights."""
+        from ..show.plots import draw
+        from .verdict_plots import comparison_picture
+
+        return draw([comparison_picture(self)], ax)
 
     def record(self) -> dict[str, Any]:
         """The comparison, as `--json` prints it."""

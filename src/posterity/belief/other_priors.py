@@ -108,7 +108,7 @@ def _rescaled(call: Call, law: Distribution, factor: float, joint: Joint) -> Cal
     spellings = SPELLINGS.get(call.function.name)
     if spellings is None:
         return call
-    in_order = list(spellings[0].keywords.values())
+    in_order = [*spellings[0].keywords.values(), "length"]  # Which only `Ordered` has.
     typed = {key: name for each in spellings for key, name in each.keywords.items()}
     powers = _POWERS.get(spellings[0].family.__name__, {})
 
@@ -122,7 +122,9 @@ def _rescaled(call: Call, law: Distribution, factor: float, joint: Joint) -> Cal
 
     return call._replace(
         args=tuple(map(changed, in_order, call.args)),
-        keywords=tuple((key, changed(typed[key.name], node)) for key, node in call.keywords),
+        keywords=tuple(
+            (key, changed(typed.get(key.name, ""), node)) for key, node in call.keywords
+        ),
     )
 
 
@@ -133,7 +135,7 @@ def _rescaled_uniform(call: Call, law: Uniform, factor: float, joint: Joint) -> 
         return call
     name, fixed = "Uniform", 0 if lower * upper == 0 else (lower + upper) / 2
     numbers = [fixed + factor * (bound - fixed) for bound in (lower, upper)]
-    if (lower, upper) == (0, 1):
+    if lower == 0 and upper == 1:
         name, numbers = "Beta", [factor**-2] * 2
     args = tuple(Number(float(each), call.span) for each in numbers)
     return Call(Name(name, call.function.span), args, (), call.span)

@@ -1,9 +1,10 @@
 """The scores of one fit: cross-validation, and the evidence."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,9 +19,13 @@ from ..joint import Joint, Variable
 from ..joint.wording import listing
 from ..show.digits import count, estimate
 from ..show.estimates import strict
-from ..show.table import Table
+from ..show.table import Format, Table
 from .arguments import whole, words
 from .jobs import checked_executor, own_seed, run_all
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 REFITS = 50  # The default budget of a sampled fit.
 EXACT_REFITS = 2000
@@ -53,7 +58,9 @@ class Loo(Table):
             return np.concatenate([getattr(each, field)[each.rows.places] for each in tables])
 
         self.observed, self.k_limit = observed, tables[0].k_limit
-        self.rows = [each.rows.label(place) for each in tables for place in each.rows.places]
+        self.rows = [
+            each.rows.label(place) for each in tables for place in each.rows.places.tolist()
+        ]
         self.pointwise, self.pareto_k, self.methods = map(joined, ("elpd", "k", "methods"))
         self.elpd, self.se = total(self.pointwise)
         self.waic, self.waic_se = total(joined("waic"))
@@ -61,25 +68,29 @@ class Loo(Table):
         self.p_waic = float(joined("fitted").sum()) - self.waic
         self.remarks = notes + self._mended()
         names = ", ".join(each.name for each in observed)
+        figures = {
+            "elpd": np.array([self.elpd, self.waic]),
+            "se": np.array([self.se, self.waic_se]),
+            "effective unknowns": np.array([self.p_loo, self.p_waic]),
+        }
         super().__init__(
-            {
-                "score": ["leave-one-out", "WAIC"],
-                "elpd": [self.elpd, self.waic],
-                "se": [self.se, self.waic_se],
-                "effective unknowns": [self.p_loo, self.p_waic],
-            },
-            title=f"How well {names} is predicted, over {count(len(self.rows), 'row')}",
+            {"score": ["leave-one-out", "WAIC"], **figures},
+            title=f"Predictions of {names}, over {count(len(self.rows), 'row')}",
             notes=self.remarks,
-            formats={
-                name: partial(lambda name, row: tenths(self[name][row]), name)
-                for name in ("elpd", "se", "effective unknowns")
-            },
+            formats=in_tenths(figures),
         )
 
     def by_row(self) -> Table:
         """Each row's score. The lowest are the rows that surprise the model most."""
-        columns = {"row": self.rows, "elpd": self.pointwise, "pareto_k": self.pareto_k}
-        return Table({**columns, "method": self.methods})
+        scores = {"elpd": self.pointwise, "pareto_k": self.pareto_k, "method": self.methods}
+        return Table({"row": self.rows, **scores})
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Figure":
+        """How well each row is predicted by the others."""
+        from ..show.plots import draw
+        from .verdict_plots import loo_picture
+
+        return draw([loo_picture(self)], ax)
 
     def record(self) -> dict[str, Any]:
         """The totals, as `--json` prints them."""
@@ -106,9 +117,13 @@ def total(pointwise: Array) -> tuple[float, float]:
     return float(pointwise.sum()), error
 
 
-def tenths(value: float) -> str:
-    """A score as it is shown."""
-    return "" if math.isnan(value) else f"{round(value, 1) + 0.0:.1f}"
+def in_tenths(columns: Mapping[str, Array]) -> dict[str, Format]:
+    """The formats of columns of scores."""
+
+    def shown(cells: Array, row: int) -> str:
+        return "" if math.isnan(cells[row]) else f"{round(cells[row], 1) + 0.0:.1f}"
+
+    return {name: partial(shown, cells) for name, cells in columns.items()}
 
 
 def log_evidence(posterior: Posterior) -> Evidence:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,10 @@ from .fitting import Settings, Source, solve
 from .jobs import failure_notes, run_all, sorted_out
 from .other_priors import Statements, with_rescaled, with_stated
 from .scoring import require_data
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 STATED = "as stated"
 MAX_PRIORS = 10_000
@@ -64,6 +68,13 @@ class Sensitivity(Table):
             formats=formats,
             max_rows=200,
         )
+
+    def plot(self, what: str | list[str] | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Each quantity under each prior: those named, or else the twelve that move most."""
+        from ..show.plots import draw
+        from .verdict_plots import sensitivity_pictures
+
+        return draw(sensitivity_pictures(self, what), ax)
 
     def record(self) -> dict[str, Any]:
         """The figures, as `--json` prints them."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import graph as g
 from ..distributions.support import Interval
+from ..engines.question import candidates
 from ..graph import ZERO, Array, Expr, Op, Values
 from ..joint import Variable
 from ..rewrite.unconstrain import constrain
@@ -22,6 +23,8 @@ _STEP = 0.25
 _NODES = _STEP * np.arange(-18, 19)  # They reach sinh(4.5) = 45 standard deviations.
 _CLIMBS = 4
 _COARSE_ERROR = 0.02  # Of every other node alone. That of them all is about its square.
+_MOST_CANDIDATES = 1000
+_NEVER = -1e7
 
 
 class OwnEffect(NamedTuple):
@@ -72,44 +75,88 @@ class OwnEffect(NamedTuple):
         return np.where(np.abs(fine - coarse).mean(0) < _COARSE_ERROR, fine, np.nan)
 
 
-def own_effects(rows: Rows) -> Iterator[OwnEffect]:
-    """Each continuous unknown that some of these rows have to themselves."""
+class FiniteEffect(NamedTuple):
+    """An unknown with a few possible values for each group, which is summed over.
+
+    That is done however many rows a group has, since one row may rule a value out altogether.
+    """
+
+    rows: Rows
+    places: Array
+    by_row: Expr
+    candidates: Array
+    groups: Array  # Of every row.
+    terms: list[Expr]  # The prior, the outcomes that are kept, and those left out.
+
+    def log_likelihoods(self, known: Values, count: int) -> Iterator[tuple[Array, Array]]:
+        """The places of a few groups, and their (row, draw) array."""
+        members = np.argsort(self.groups, kind="stable")
+        starts = np.flatnonzero(np.diff(self.groups[members], prepend=-1))
+        cuts = starts[np.unique(starts // max(_CELLS // count, 1), return_index=True)[1]]
+        for places in np.split(members, cuts[1:]):
+            values, sizes = self.rows.taken({**self.rows.joint.data, **known}, places)
+            _, firsts, owners = np.unique(
+                self.groups[places], return_index=True, return_inverse=True
+            )
+            with_row = without_row = np.full((count, len(places)), -np.inf)
+            for candidate in self.candidates:
+                values[self.by_row] = np.full(len(places), candidate)
+                found = g.evaluate_all(self.terms, values, sizes)
+                # A finite stand-in for an impossible row can be taken out of a sum again.
+                prior, kept, own = (
+                    np.broadcast_to(np.fmax(x, _NEVER), with_row.shape) for x in found
+                )
+                whole = prior + np.add.reduceat(kept + own, firsts, axis=1)[:, owners]
+                with_row = np.logaddexp(with_row, whole)
+                without_row = np.logaddexp(without_row, whole - own)
+            is_due = np.isin(places, self.places)
+            yield places[is_due], (with_row - without_row).T[is_due]
+
+
+def own_effects(rows: Rows) -> Iterator[OwnEffect | FiniteEffect]:
+    """Each unknown that can be taken out of the likelihood of some of these rows."""
     for unknown in rows.joint.unknowns:
-        support = unknown.distribution.support()
-        if rows.axes and len(unknown.node.axes) == 1 and isinstance(support, Interval):
-            yield from _if_owned(rows, unknown)
+        if rows.axes and len(unknown.node.axes) == 1 and (effect := _effect(rows, unknown)):
+            yield effect
 
 
-def _if_owned(rows: Rows, unknown: Variable) -> Iterator[OwnEffect]:
+def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
     joint, node = rows.joint, unknown.node
     others = [each for each in (*joint.unknowns, *joint.observed) if each is not unknown]
     readers = [each for each in others if node in g.inputs(*each.distribution.expressions())]
-    if any(each not in joint.observed or each.plate != rows.axes for each in readers):
-        return
     kept = [each for each in readers if each not in rows.outcomes]
+    if kept == readers or any(x not in joint.observed or x.plate != rows.axes for x in kept):
+        return None
     kept_term = sum((each.log_density() for each in kept), ZERO)
-    uses = [x for x in g.ordered([rows.term + kept_term]) if node in x.args]
-    law, places, by_row = unknown.distribution, rows.places, node
+    law, by_row, groups = unknown.distribution, node, np.arange(rows.size)
     if node.axes != rows.axes:
-        if len(uses) != 1 or uses[0].op is not Op.GATHER or uses[0].axes != rows.axes:
-            return
-        by_row, index = uses[0], uses[0].args[1]
+        by_row, *more = [x for x in g.ordered([rows.term + kept_term]) if node in x.args] or [node]
+        if more or by_row.op is not Op.GATHER or by_row.axes != rows.axes:
+            return None
+        index = by_row.args[1]
         if any(each not in joint.data for each in g.inputs(index)):
-            return
+            return None
         law = law.map(lambda expr: g.gather(expr, node.axes[0], index))
-        codes = rows.column(index).astype(int)
-        members = np.bincount(codes, np.any([rows.column(x.seen) for x in readers], axis=0))
-        places = places[members[codes[places]] == 1]
+        groups = rows.column(index).astype(int)
+    terms = [law.log_density(by_row), kept_term, rows.term]
+    if not rows.is_separable(*terms):
+        return None
+    if (values := candidates(unknown, joint, _MOST_CANDIDATES)) is not None:
+        terms[0] = law.log_density_anywhere(by_row)
+        return FiniteEffect(rows, rows.places, by_row, values, groups, terms)
 
-    free, support = g.placeholder("#own effect", *rows.axes), law.support()
-    assert isinstance(support, Interval)
+    members = np.bincount(groups, np.any([rows.column(x.seen) for x in readers], axis=0))
+    places, support = rows.places[members[groups[rows.places]] == 1], law.support()
+    if not (len(places) and isinstance(support, Interval)):
+        return None
+    free = g.placeholder("#own effect", *rows.axes)
     value, volume = constrain(free, support)
-    prior = law.log_density(value) + volume
-    left_out, kept_term = g.substitute([rows.term, kept_term], {by_row: value})
-    with_row = prior + kept_term + left_out
-    if len(places) and left_out is not rows.term and rows.is_separable(with_row):
-        without_row = prior + kept_term if kept else None
-        yield OwnEffect(rows, places, free, _unconstrained(by_row, support), with_row, without_row)
+    prior, kept_term, left_out = g.substitute(terms, {by_row: value})
+    without_row = prior + volume + kept_term
+    start = _unconstrained(by_row, support)
+    return OwnEffect(
+        rows, places, free, start, without_row + left_out, without_row if kept else None
+    )
 
 
 def _unconstrained(value: Expr, support: Interval) -> Expr:

@@ -70,9 +70,7 @@ class Rows:
         """Values and sizes on some of the rows."""
         (axis,) = self.axes
         cut = {
-            node: x[(..., places, *[slice(None)] * (len(node.axes) - 1))]
-            if axis in node.axes
-            else x
+            node: x.take(places, -len(node.axes)) if axis in node.axes else x
             for node, x in values.items()
         }
         return cut, {**self.joint.sizes, axis: len(places)}

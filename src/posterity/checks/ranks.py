@@ -29,7 +29,7 @@ def quantities(joint: Joint) -> dict[str, tuple[Expr, int]]:
     The likelihood shows up a fit that ignores its data, which no unknown's rank does (Modrák and
     others, 2023).
     """
-    found = {}
+    found: dict[str, tuple[Expr, int]] = {}
     for name, expr in joint.reported.items():
         names = joint.element_names(name, expr)
         chosen = np.linspace(0, len(names) - 1, min(len(names), MOST_ELEMENTS)).astype(int)
