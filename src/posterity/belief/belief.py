@@ -24,6 +24,7 @@ from .quantity import Quantity
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    import xarray
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -165,7 +166,8 @@ class Belief:
         """A matplotlib figure of some expressions, or of every unknown. A condition is shaded.
 
         `kind` is density, forest, steps, garden, prior_predictive, predictive, curve (against the
-        column `x`, with a line for each label of `by`), shrinkage, pairs, trace or rank.
+        column `x`, with a line for each label of `by`), shrinkage, pairs, trace, rank, or, at
+        the cost of further fits, sensitivity, loo or calibration.
         """
         from .plotting import plot
 
@@ -209,6 +211,41 @@ class Belief:
         from .scoring import log_evidence
 
         return log_evidence(self.posterior)
+
+    def report(
+        self,
+        path: PathLike,
+        ask: str | Iterable[str] = (),
+        *,
+        title: str | None = None,
+        mass: float = MASS,
+        sensitivity: bool = True,
+    ) -> None:
+        """Write one self-contained page, which begins with the answers to these questions.
+
+        `sensitivity=False` saves fitting the data again under other priors.
+        """
+        from .reporting import report
+
+        report(self, path, ask, title, mass, bool(sensitivity))
+
+    def draws_table(self) -> Table:
+        """A row for each draw: `.chain`, `.draw`, and a column for each name in the summary."""
+        from .exporting import draws_table
+
+        return draws_table(self.posterior)
+
+    def save_draws(self, path: PathLike) -> None:
+        """Write `draws_table()` to a .csv or .parquet file."""
+        from .exporting import save_draws
+
+        save_draws(self.posterior, path)
+
+    def to_arviz(self, groups: str | Iterable[str] | None = None) -> xarray.DataTree:
+        """ArviZ's tree of labelled arrays. `groups` can leave out those of rows × draws."""
+        from .to_arviz import to_arviz
+
+        return to_arviz(self.posterior, groups)
 
     def save(self, path: PathLike) -> None:
         """Write one file, which `posterity.load` opens without sampling again."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
@@ -16,6 +16,10 @@ from .arguments import share
 from .asking import ask, reported, require_single
 from .belief import Belief
 from .fitting import Settings, Source, solve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MAX_SHOWN_STEPS = 20
 _MAX_SHOWN_COLUMNS = 4
@@ -63,6 +67,13 @@ class Steps(Sequence[Belief]):
     def summary(self, expression: str | None = None, *, mass: float = MASS) -> Table:
         """A row for each step, about an expression or else about the first unknown."""
         return self._table(list(range(self._rows)), expression, share("mass", mass))
+
+    def plot(self, expression: str | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """A panel for each row, or for twelve of many, with the belief before it and after."""
+        from ..show.plots import draw
+        from .plotting import step_pictures
+
+        return draw(step_pictures(self, expression), ax)
 
     def __repr__(self) -> str:
         return repr(self._shown())

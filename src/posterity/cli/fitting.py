@@ -1,4 +1,4 @@
-"""The commands that print a belief: fit, prior, update and show."""
+"""The commands that print a belief: fit, prior, update and show; and formula."""
 
 from __future__ import annotations
 
@@ -27,6 +27,12 @@ draw_options = options(
     click.option("--draws", type=int, metavar="N", help="The least number of draws a chain."),
     click.option("--chains", type=int, metavar="N", help="The number of chains (4)."),
 )
+family_option = click.option(
+    "--family",
+    metavar="F",
+    help="A formula's family: gaussian (the default), student, bernoulli, binomial, poisson, "
+    "negative_binomial, ordinal.",
+)
 engine_options = options(
     click.option(
         "--method", metavar="M", help="auto (the default), enumerate, conjugate, grid, quap, nuts."
@@ -42,6 +48,11 @@ output_options = options(
     mass_option,
     click.option("--all", "unfolded", is_flag=True, help="Print every element of long vectors."),
     click.option("--save", metavar="FILE", help="Save the result for the other commands."),
+    click.option("--report", metavar="FILE.html", help="Write one page that explains it all."),
+    click.option(
+        "--sensitivity/--no-sensitivity", default=True, help="Try other priors for the report."
+    ),
+    click.option("--draws-out", metavar="FILE", help="Write the draws as .csv or .parquet."),
     json_option,
 )
 
@@ -55,6 +66,9 @@ class Output(NamedTuple):
     mass: float
     unfolded: bool
     save: str | None
+    report: str | None
+    sensitivity: bool
+    draws_out: str | None
     as_json: bool
 
     @staticmethod
@@ -73,12 +87,24 @@ class Output(NamedTuple):
         # A fit may be saved over the one that it came from, since it holds all that one did.
         if earlier_fit is not None and not (self.save and same_file(self.save, earlier_fit)):
             inputs = [*inputs, earlier_fit]
-        guard([self.save], inputs)
+        guard([self.save, self.report, self.draws_out], inputs)
+        if self.draws_out is not None:
+            from ..belief.exporting import draws_format
+
+            draws_format(self.draws_out)
 
     def deliver(self, belief: Belief) -> None:
         """Write the files first, so that a mistaken question does not cost the fit."""
         if self.save is not None:
             belief.save(self.save)
+        if self.draws_out is not None:
+            belief.save_draws(self.draws_out)
+        if self.report is not None:
+            from ..belief.reporting import report
+            from .plotting import repeated
+
+            command = repeated(belief.seed)
+            report(belief, self.report, self.ask, None, self.mass, self.sensitivity, command)
         work = belief.work() if self.work else None
         odds = {condition: belief.odds(condition) for condition in self.odds}
         if self.as_json:
@@ -97,6 +123,8 @@ class Output(NamedTuple):
 @click.command()
 @click.argument("model")
 @data_options
+@click.option("--formula", metavar="TEXT", help="Like 'y ~ x + (1 | g)', in place of MODEL.")
+@family_option
 @engine_options
 @output_options
 def fit(model: str, data: Sequence[str], values: Sequence[str], **given: Any) -> None:
@@ -108,21 +136,47 @@ def fit(model: str, data: Sequence[str], values: Sequence[str], **given: Any) ->
     Examples:
       posterity fit heights.txt heights.csv --save heights.fit
       posterity fit globe.txt --set W=6 --set N=9 --ask "p > 0.5" --work
+      posterity fit --formula "cured ~ dose + (1 | clinic)" --family bernoulli trial.csv
     """
     from ..belief.asking import understood
-    from ..belief.fitting import read_for
     from ..joint import bind
     from ..model import Model
 
     output = Output.taken_from(given)
     output.check([model, *data])
-    parsed = Model.read(model)
-    dataset = read_for(parsed.statements, sources(data, values), given.pop("sheet", None))
+    formula, family, sheet = (given.pop(name, None) for name in ("formula", "family", "sheet"))
+    if formula is not None:
+        parsed = Model.from_formula(formula, sources([model, *data], values), family, sheet=sheet)
+        dataset = parsed.data_for()
+    elif family is not None:
+        raise click.UsageError("--family goes with --formula.")
+    else:
+        parsed = Model.read(model)
+        dataset = parsed.data_for(sources(data, values), sheet)
     if output.ask or output.odds:  # A mistyped question must not have to wait for the fit.
         joint = bind(parsed.statements, dataset)
         for question in (*output.ask, *output.odds):
             understood(joint, question)
+    if formula is not None:  # Before the fit, since any message about it cites these lines.
+        click.echo(f"{parsed}\n", err=output.as_json)
     output.deliver(parsed.fit(dataset, **given))
+
+
+@click.command()
+@click.argument("text", metavar="FORMULA")
+@data_options
+@family_option
+def formula(text: str, data: Sequence[str], values: Sequence[str], **given: Any) -> None:
+    """Print a formula's model in the notation, to edit and fit.
+
+    \b
+    Example:
+      posterity formula "score ~ hours + (1 | school)" scores.csv > model.txt
+    """
+    from ..model import Model
+
+    guard([], data)
+    emit(Model.from_formula(text, sources(data, values), **given))
 
 
 @click.command()

@@ -1,0 +1,158 @@
+"""Data sets simulated from a belief, beside the one that was observed."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...distributions import Censored, Transformed
+from ...engines import Posterior
+from ...engines.question import is_discrete
+from ...errors import UnreliableFit
+from ...graph import Array, evaluate, lift, spread
+from ...joint import Joint
+from ...simulate import by_draws
+from ..estimates import tails
+from .reading import Outcome, size, some_draws
+
+_CELLS = 2_000_000  # Rows × simulated data sets.
+_FEWEST_SETS, _MOST_SETS = 20, 4_000
+_MOST_BARS = 45
+_SURVIVAL_STEPS = 200
+
+
+class Replicates(NamedTuple):
+    """The share of rows between each pair of `edges`: simulated, and observed."""
+
+    name: str
+    word: str
+    edges: Array
+    labels: tuple[str, ...]
+    is_discrete: bool
+    mean: Array
+    band: Array  # (2, bin): where the share lies in `mass` of the simulated data sets.
+    observed: Array | None
+    mass: float
+    rows: int
+    beyond: float  # The share of simulated values that lie outside the edges.
+
+
+class Survival(NamedTuple):
+    """For a censored outcome, the share of rows whose true value is above each of `x`."""
+
+    name: str
+    word: str
+    x: Array
+    mean: Array
+    band: Array
+    observed: Array
+    mass: float
+
+
+def predictive(belief: Posterior, outcome: Outcome, mass: float) -> Replicates | Survival:
+    """An outcome on the rows that the model was given, simulated many times over."""
+    joint, variable = belief.joint, outcome.variable
+    word = "prior" if belief.is_prior else "posterior"
+    simulated, observed = _simulated(belief, outcome), outcome.observed(joint)
+    finite = simulated[np.isfinite(simulated)]
+    if not finite.size:
+        message = f"`{outcome.name}` cannot be drawn: the {word} gives it no finite values"
+        raise UnreliableFit(variable.span, message, "Narrow the priors that feed it.")
+    if observed is not None and (censored := _censored(outcome, joint, observed)):
+        return _survival(outcome.name, word, simulated, *censored, mass)
+
+    tail = 0.04 if belief.is_prior else 0.002
+    low, high = np.quantile(finite, [tail, 1 - tail], method="nearest").tolist()
+    if observed is not None:
+        low, high = min(low, observed.min()), max(high, observed.max())
+    if variable.levels:
+        low, high = 1, len(variable.levels)
+    discrete = is_discrete(variable) and bool((finite == finite.round()).all())
+    if discrete and finite.max() - finite.min() < _MOST_BARS:
+        low, high = min(low, finite.min()), max(high, finite.max())
+    rows = simulated.shape[1]
+    edges = _edges(low, high, rows, discrete, bool(variable.levels))
+    shares = _shares(simulated, edges)
+    return Replicates(
+        outcome.name,
+        word,
+        edges,
+        variable.levels,
+        discrete and edges[1] - edges[0] == 1,
+        shares.mean(0),
+        np.quantile(shares, tails(mass), axis=0),
+        None if observed is None else _shares(observed[None], edges)[0],
+        mass,
+        rows,
+        1 - float(shares.mean(0).sum()),
+    )
+
+
+def _simulated(belief: Posterior, outcome: Outcome) -> Array:
+    """Shaped (data set, row), for the rows that count."""
+    joint, variable = belief.joint, outcome.variable
+    sets = np.clip(_CELLS // size(variable.node, joint), _FEWEST_SETS, _MOST_SETS)
+    known, count = some_draws(belief, int(sets))
+    expr, seen = outcome.part(variable.node), outcome.seen(joint)
+    rng = np.random.default_rng([belief.seed, 7])
+    parts = []
+    for draws, values in by_draws(joint, known, count, rng, redraw=[variable], needed=[expr]):
+        found = spread(evaluate(expr, values, joint.sizes), expr.axes, variable.plate, joint.sizes)
+        parts.append(found.reshape(draws.stop - draws.start, -1)[:, seen])
+    return np.concatenate(parts)
+
+
+def _edges(low: float, high: float, rows: int, discrete: bool, is_labelled: bool) -> Array:
+    if discrete:  # Each bar takes as many whole numbers.
+        step = 1 if is_labelled else math.ceil((high - low + 1) / _MOST_BARS)
+        return low - 0.5 + step * np.arange(math.ceil((high - low + 1) / step) + 1.0)
+    bins = _MOST_BARS if rows == 1 else int(np.clip(2 * math.sqrt(rows), 12, _MOST_BARS))
+    margin = 1e-6 * (high - low) or 0.5
+    return np.linspace(low - margin, high + margin, bins + 1)
+
+
+def _shares(sets: Array, edges: Array) -> Array:
+    """Each data set's share of rows in each bin."""
+    width = len(edges) + 1
+    places = edges.searchsorted(sets) + width * np.arange(len(sets))[:, None]
+    counts = np.bincount(places.ravel(), minlength=width * len(sets)).reshape(-1, width)
+    return np.asarray(counts[:, 1:-1] / sets.shape[1])
+
+
+def _censored(outcome: Outcome, joint: Joint, observed: Array) -> tuple[Array, Array] | None:
+    """The least and the greatest that each row's true value can be, if any is censored."""
+    law = outcome.variable.distribution
+    limits = next((each for each in law.walk() if isinstance(each, Censored)), None)
+    if limits is None:
+        return None
+    until = limits.until
+    if until is not None and isinstance(law, Transformed):
+        until = law.backward(until)
+    right, left, end = (
+        outcome.on_rows(lift(absent) if expr is None else expr, joint)[outcome.seen(joint)]
+        for expr, absent in [(limits.is_right, 0), (limits.is_left, 0), (until, -math.inf)]
+    )
+    least = np.where(left > 0, -np.inf, observed)
+    most = np.where(right > 0, np.inf, np.maximum(observed, end))
+    return (least, most) if (least < most).any() else None
+
+
+def _survival(
+    name: str, word: str, simulated: Array, least: Array, most: Array, mass: float
+) -> Survival:
+    """The data's curve is Turnbull's estimate, which for right censoring is Kaplan and Meier's."""
+    known = np.concatenate([least[np.isfinite(least)], most[np.isfinite(most)]])
+    x = np.linspace(known.min(), known.max(), _SURVIVAL_STEPS)
+    # Bin k holds the values up to x[k], and one more bin holds those beyond them all.
+    last = x.searchsorted(most)
+    first = np.where(least < most, np.minimum(x.searchsorted(least) + 1, last), last)
+    first = np.where(np.isfinite(least), first, 0)
+    spans, counts = np.unique([first, last], axis=1, return_counts=True)
+    bins = np.arange(len(x) + 1)
+    covers = ((spans[0, :, None] <= bins) & (bins <= spans[1, :, None])).astype(float)
+    chances = np.full(len(bins), 1 / len(bins))
+    for _ in range(500):
+        chances *= (counts / (covers @ chances)) @ covers / len(least)
+    above = 1 - _shares(simulated, np.append(-np.inf, x)).cumsum(axis=1)
+    band = np.quantile(above, tails(mass), axis=0)
+    return Survival(name, word, x, above.mean(0), band, 1 - chances.cumsum()[:-1], mass)

@@ -1,0 +1,35 @@
+"""A belief after each of several rows, beside what it was before."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...engines import Posterior
+from ..estimates import Asked
+from .beliefs import Bars, Curves, belief_picture
+
+
+class Step(NamedTuple):
+    """The picture's `prior` is the step before."""
+
+    title: str
+    picture: Curves | Bars
+
+
+def steps(titles: Sequence[str], beliefs: Sequence[tuple[Asked, Posterior]]) -> list[Step]:
+    """A step for each title. `beliefs` has the prior first, and then one for each step."""
+    pictures = [belief_picture(asked, posterior, None, None) for asked, posterior in beliefs]
+    views = np.array([each.view for each in pictures[1:] if isinstance(each, Curves)])
+    found = []
+    for i, title in enumerate(titles):
+        before, after = pictures[i : i + 2]
+        if isinstance(after, Bars):
+            earlier = beliefs[i][0].marginal
+            chances = earlier.cdf(after.values) - earlier.cdf(np.nextafter(after.values, -np.inf))
+            after = after._replace(prior=chances)
+        else:
+            line = before.main if isinstance(before, Curves) else None
+            after = after._replace(prior=line, view=(views[:, 0].min(), views[:, 1].max()))
+        found.append(Step(title, after))
+    return found

@@ -1,0 +1,132 @@
+"""Laying pictures out on a figure, with one legend beneath them."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...errors import ModelError
+from ..pictures.beliefs import Bars, Curves
+from ..pictures.chains import Pairs, Ranks, Trace
+from ..pictures.curves import Curve
+from ..pictures.forests import MAX_LABELLED, Forest
+from ..pictures.garden import Garden
+from ..pictures.predictive import Replicates, Survival
+from ..pictures.shrinkage import Shrinkage
+from ..pictures.steps import Step
+from ..pictures.verdicts import Alternatives, Influence, Scores, Uniformity
+from . import beliefs, chains, fits, garden, verdicts
+from .canvas import Key, Sheet, legend
+
+Picture = (
+    Curves
+    | Bars
+    | Step
+    | Forest
+    | Garden
+    | Replicates
+    | Survival
+    | Curve
+    | Shrinkage
+    | Trace
+    | Ranks
+    | Pairs
+    | Alternatives
+    | Scores
+    | Influence
+    | Uniformity
+)
+
+# How each is drawn; its width and height in inches among others; and how many go in a row.
+_KINDS: dict[type, tuple[Callable[[Axes, Any], Key], float, float, int]] = {
+    Curves: (beliefs.draw_curves, 3.1, 2.2, 3),
+    Bars: (beliefs.draw_bars, 3.1, 2.2, 3),
+    Step: (beliefs.draw_step, 2.6, 1.8, 3),
+    Forest: (beliefs.draw_forest, 3.6, 3.0, 3),
+    Garden: (garden.draw_garden, 3.4, 2.2, 3),
+    Replicates: (fits.draw_replicates, 3.8, 2.6, 3),
+    Survival: (fits.draw_survival, 3.8, 2.6, 3),
+    Curve: (fits.draw_curve, 4.2, 3.0, 2),
+    Shrinkage: (fits.draw_shrinkage, 4.6, 3.0, 2),
+    Trace: (chains.draw_trace, 4.2, 1.8, 2),
+    Ranks: (chains.draw_ranks, 3.3, 2.2, 3),
+    Pairs: (chains.draw_pair, 4.0, 3.4, 1),
+    Alternatives: (verdicts.draw_alternatives, 4.4, 2.0, 2),
+    Scores: (verdicts.draw_scores, 4.4, 2.0, 1),
+    Influence: (verdicts.draw_influence, 4.4, 2.6, 1),
+    Uniformity: (verdicts.draw_uniformity, 3.0, 2.1, 3),
+}
+_LONE_WIDTH = 6.0
+_LETTER = 0.068  # Inches, in a legend.
+
+
+def draw(pictures: Sequence[Picture], ax: object = None, *, width: float = _LONE_WIDTH) -> Figure:
+    """A figure with a panel for each picture. A single one is `width` inches wide, or on `ax`."""
+    first = pictures[0]
+    is_matrix = isinstance(first, Pairs) and len(first.names) > 2
+    if ax is not None:
+        return _on_axes(first, ax, len(first.names) ** 2 if is_matrix else len(pictures))
+    figure = Sheet(layout="constrained")
+    key: Key = {}
+    if isinstance(first, Pairs) and is_matrix:
+        side = len(first.names)
+        figure.set_size_inches(max(width, 1.5 * side), max(width, 1.5 * side))
+        key = chains.draw_pairs(figure.subplots(side, side).tolist(), first)
+    else:
+        for panel, picture in zip(_panels(figure, pictures, width), pictures, strict=True):
+            key |= _KINDS[type(picture)][0](panel, picture)
+    columns = _legend_columns(key, figure.get_figwidth())
+    legend(figure, key, columns, loc="outside lower center")
+    figure.set_figheight(figure.get_figheight() + 0.19 * math.ceil(len(key) / columns))
+    return figure
+
+
+def one_axes(ax: object) -> Axes:
+    """What a user gave as `ax`."""
+    if not isinstance(ax, Axes):
+        raise ModelError(None, f"`ax` must be one matplotlib Axes, not {type(ax).__name__}")
+    return ax
+
+
+def _on_axes(picture: Picture, given: object, panels: int) -> Figure:
+    ax = one_axes(given)
+    if panels > 1:
+        message = f"this picture has {panels} panels, so it cannot be drawn on one `ax`"
+        raise ModelError(None, message, "Name one quantity, or leave `ax` out.")
+    legend(ax, _KINDS[type(picture)][0](ax, picture), 1, loc="best")
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    return figure
+
+
+def _panels(figure: Figure, pictures: Sequence[Picture], lone_width: float) -> list[Axes]:
+    _, width, height, most = _KINDS[type(pictures[0])]
+    columns = math.ceil(len(pictures) / math.ceil(len(pictures) / most))
+    rows = [pictures[i : i + columns] for i in range(0, len(pictures), columns)]
+    if len(pictures) == 1:
+        width, height = lone_width, height * (lone_width / width) ** 0.6
+    heights = [max(_listed_height(each) or height for each in row) for row in rows]
+    figure.set_size_inches(width * columns, sum(heights))
+    grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
+    return [figure.add_subplot(grid[divmod(i, columns)]) for i in range(len(pictures))]
+
+
+def _listed_height(picture: Picture) -> float | None:
+    """The height of a picture that has a line for each of its labels."""
+    if isinstance(picture, Forest):
+        return 0.8 + 0.19 * len(picture.labels) if len(picture.labels) <= MAX_LABELLED else 3.8
+    if isinstance(picture, Alternatives):
+        return 0.8 + 0.24 * len(picture.priors)
+    return 0.8 + 0.42 * len(picture.names) if isinstance(picture, Scores) else None
+
+
+def _legend_columns(key: Key, width: float) -> int:
+    """As many as fit."""
+    widths = [0.42 + _LETTER * min(len(label), 44) for label in key]
+    for columns in range(len(key), 1, -1):
+        depth = math.ceil(len(key) / columns)
+        if sum(max(widths[i : i + depth]) for i in range(0, len(key), depth)) <= width:
+            return math.ceil(len(key) / depth)
+    return 1
