@@ -7,6 +7,7 @@ from .categories import Candidates, Categorical, OrderedLogit
 from .correlated import LKJ, MVNormal, cholesky, correlation_axis
 from .counts import Bernoulli, BetaBinomial, Binomial, Geometric, NegativeBinomial, Poisson
 from .density import Density
+from .gaussian_process import GP, KERNELS
 from .limited import Censored, Truncated
 from .mixtures import Mixture, ZeroInflated
 from .parameters import Domain, parameter, setting
@@ -21,8 +22,9 @@ from .positive import (
     Pareto,
     Weibull,
 )
+from .processes import AR1, Process, RandomWalk, Series
 from .real import Cauchy, Laplace, Logistic, Normal, StudentT
-from .registry import FAMILIES, SPELLINGS, Spelling
+from .registry import FAMILIES, PROCESSES, SPELLINGS, Spelling
 from .support import (
     POSITIVE,
     REAL,
@@ -41,9 +43,13 @@ from .transformed import Transformed
 from .vectors import Dirichlet, Multinomial, Ordered
 
 __all__ = [
+    "AR1",
     "FAMILIES",
+    "GP",
+    "KERNELS",
     "LKJ",
     "POSITIVE",
+    "PROCESSES",
     "REAL",
     "SPELLINGS",
     "UNIT",
@@ -86,6 +92,9 @@ __all__ = [
     "OrderedLogit",
     "Pareto",
     "Poisson",
+    "Process",
+    "RandomWalk",
+    "Series",
     "Simplex",
     "Spelling",
     "StudentT",

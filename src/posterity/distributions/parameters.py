@@ -19,6 +19,7 @@ class Domain(Enum):
     NON_NEGATIVE = "0 or more"
     UNIT = "between 0 and 1"
     OPEN_UNIT = "above 0 and below 1"
+    SIGNED_UNIT = "above -1 and below 1"
     COUNT = "a whole number, 0 or more"
     FLAG = "0 or 1"
     BOUND = "a number"  # Infinity is no bound.
@@ -64,7 +65,7 @@ class Domain(Enum):
                 return np.asarray((x >= 0) & whole)
             case Domain.INCREASING:
                 return finite & (np.diff(x, prepend=-np.inf) > 0)
-            case Domain.CORRELATIONS:
+            case Domain.CORRELATIONS | Domain.SIGNED_UNIT:
                 return np.asarray(abs(x) < 1)
         return finite
 

@@ -16,6 +16,8 @@ from . import (
     vectors,
 )
 from .base import Distribution
+from .gaussian_process import GP
+from .processes import AR1, Process, RandomWalk
 
 
 class Spelling(NamedTuple):
@@ -71,6 +73,9 @@ FAMILIES: dict[str, type[Distribution]] = {
     )
 }
 
+# These are built from their index as well as from their arguments.
+PROCESSES: dict[str, type[Process]] = {each.__name__: each for each in (RandomWalk, AR1, GP)}
+
 _R_NAMES = {
     "dnorm": _spelling(real.Normal),
     "dcauchy": _spelling(real.Cauchy),
@@ -86,7 +91,7 @@ _R_NAMES = {
 
 # The first spelling is the one that arguments by position follow.
 SPELLINGS: dict[str, tuple[Spelling, ...]] = {
-    **{name: (_spelling(family),) for name, family in FAMILIES.items()},
+    **{name: (_spelling(family),) for name, family in (FAMILIES | PROCESSES).items()},
     **{name: (each, _spelling(each.family)) for name, each in _R_NAMES.items()},
     "Beta": (_spelling(bounded.Beta), _spelling(bounded.BetaByMean)),
 }

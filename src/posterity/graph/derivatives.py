@@ -20,6 +20,7 @@ from .elementwise import (
     where,
 )
 from .expr import ONE, ZERO, Expr, apply, dependents, ordered
+from .factors import adjoint_of
 from .op import Op
 from .structure import gather, pick, position, recur, scatter, shift, total
 
@@ -146,4 +147,6 @@ def _share(node: Expr, i: int, adjoint: _Adjoint) -> _Adjoint | None:
             later = shift(node.args[0], axis, -step)
             carried = recur(later, adjoint.plain(), axis, backwards=not backwards)
             return _Adjoint(carried if i else carried * shift(node, axis, step))
+        case Op.CONTINUED | Op.CHOLESKY | Op.CHOLESKY_ADJOINT | Op.SOLVE, _:
+            return _Adjoint(adjoint_of(node, i, adjoint.plain()))
     return None

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import factor_values
 from .axis import Axes, Sizes, shape_of, size_of, union, without
 from .expr import Expr, ordered
 from .op import Op
@@ -152,6 +153,16 @@ def _compute(node: Expr, args: list[Array], sizes: Sizes) -> Any:
             )
             direction = (..., slice(None, None, -1 if axis[1] else 1))
             return _recur(factor[direction], term[direction])[direction]
+        case Op.CONTINUED:
+            pairs = zip(args, node.args, strict=True)
+            return factor_values.continued(*(spread(a, x.axes, node.axes, sizes) for a, x in pairs))
+        case Op.CHOLESKY:
+            return factor_values.cholesky(*args)
+        case Op.CHOLESKY_ADJOINT:
+            return factor_values.cholesky_adjoint(*args)
+        case Op.SOLVE:
+            vector = spread(args[1], node.args[1].axes, node.axes, sizes)
+            return factor_values.solve(args[0], vector, *axis[1:])
     raise KeyError(f"no value was given for {node}")
 
 

@@ -55,6 +55,12 @@ class Op(IntEnum):
     PICK = auto()
     RECUR = auto()
 
+    # Factoring. See `factors`.
+    CONTINUED = auto()
+    CHOLESKY = auto()
+    CHOLESKY_ADJOINT = auto()
+    SOLVE = auto()
+
 
 def is_elementwise(op: Op) -> bool:
     return Op.ADD <= op <= Op.DETACH

@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..distributions import SPELLINGS, Censored, Distribution, Domain, Spelling, Transformed
+from ..distributions import (
+    PROCESSES,
+    SPELLINGS,
+    Censored,
+    Distribution,
+    Domain,
+    Spelling,
+    Transformed,
+)
 from ..distributions.correlated import MOST_CORRELATED
 from ..errors import ModelError
 from ..graph import Axis, Expr, Kind, inputs, placeholder, stack
@@ -107,6 +115,8 @@ class Builder:
             message = f"a distribution is needed here, but `{written(call)}` is not one"
             raise ModelError(call.span, message, "Write one like `Normal(0, 1)`.")
         check_spelling(call)
+        if call.function.name in PROCESSES:
+            raise self.misplaced_process(call)
         family, keywords = _spelling(call)
         length = [_SIZED[family.__name__]] if family.__name__ in _SIZED else []
         optional = [key for key, name in keywords.items() if not family.fields[name].required]
@@ -126,13 +136,28 @@ class Builder:
                     values[key] = self._along(values[key], pairs, domain, nodes[key])
         for key, value in values.items():
             if isinstance(value, Expr):
-                argument = Argument(call.function.name, key, domains[key], value, nodes[key])
-                self.arguments.append(argument)
-                values[key] = self._adjustable(argument, keywords[key])
+                values[key] = self.noted(call, key, keywords[key], domains[key], value, nodes[key])
         built = family(**{keywords[key]: value for key, value in values.items()}, **settings)
         if fault := built.fault():
             raise ModelError(call.span, fault)
         return built
+
+    def noted(
+        self, call: Call, key: str, parameter: str, domain: Domain, value: Expr, node: Node
+    ) -> Expr:
+        """An argument as its family is to have it, once it is listed for checking."""
+        self.arguments.append(Argument(call.function.name, key, domain, value, node))
+        return self._adjustable(self.arguments[-1], parameter)
+
+    @staticmethod
+    def misplaced_process(call: Call) -> ModelError:
+        name = call.function.name
+        return ModelError(
+            call.span,
+            f"`{name}` can only be the whole prior of an unknown that has an index",
+            f"Write `f[t] ~ {name}(...)`, where `t` is a column, and use it: "
+            "`y ~ Normal(f[t], sigma)`.",
+        )
 
     def transformed(self, base: Distribution) -> Distribution:
         """The distribution of `y`, where a function of it has the distribution `base`."""

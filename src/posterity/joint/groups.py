@@ -44,6 +44,18 @@ def all_codes(scope: Scope, axis: Axis, span: Span) -> list[Expr]:
     return [codes(scope, axis, [Name(name, span) for name in each]) for each in members]
 
 
+def members(scope: Scope, axis: Axis, span: Span) -> list[Array]:
+    """For each of an axis's indices, where each group comes in that index's labels."""
+    if len(scope.ways[axis]) == 1:
+        return [np.arange(scope.sizes[axis])]
+    keys = (key.split(_BETWEEN_WAYS) for key in grown(scope, axis.name, ()))
+    found = []
+    for way, labels in zip(scope.ways[axis], zip(*keys, strict=True), strict=True):
+        places = {level: i for i, level in enumerate(factor(scope, Name(way, span)).levels)}
+        found.append(np.array([places[label] for label in labels]))
+    return found
+
+
 def _each_way(scope: Scope, axis: Axis, indices: Sequence[Name]) -> list[Expr]:
     found = []
     for way, index in zip(scope.ways[axis], indices, strict=True):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..data.column import quoted
-from ..distributions import Distribution
+from ..distributions import Distribution, Process
 from ..errors import DataError, ModelError
 from ..graph import Array, Axes, Axis, Expr, Kind, inputs, pick, placeholder, union, without
 from ..notation import Name, written
@@ -13,6 +13,7 @@ from .indexing import vector_axis
 from .joint import Role, Variable
 from .outline import Declaration
 from .predictors import sole_table
+from .processes import build_process
 from .scope import Scope, along, tagged
 from .validation import EVERY_ROW, check_arguments, check_conditions
 from .vectors import out_of_place
@@ -22,7 +23,8 @@ from .wording import listing
 def bind_unknown(scope: Scope, declaration: Declaration) -> None:
     """Add an unknown or a forecast to the scope."""
     name, prediction = declaration.name, scope.prediction
-    built = build(scope, declaration, is_prior=not declaration.statement.forecast)
+    is_prior = not declaration.statement.forecast
+    built = build_process(scope, declaration) or build(scope, declaration, is_prior=is_prior)
     distribution = built.distribution
     check_family(scope, declaration, distribution)
     role = _role(scope, declaration, distribution)
@@ -169,6 +171,7 @@ def _check_new_labels(
         return
     old = scope.prediction.fitted.sizes.get(group, 0)
     has_population = not all(map(scope.is_data, distribution.expressions()))
+    has_population |= isinstance(distribution, Process)
     if scope.sizes[group] == old or (
         has_population and group not in scope.prediction.fitted.scope.averaged
     ):

@@ -54,7 +54,7 @@ _POSITIVE = (
 _LIMITS: dict[Domain, Range] = {
     **dict.fromkeys(_POSITIVE, (0, np.inf)),
     **dict.fromkeys([Domain.UNIT, Domain.OPEN_UNIT, Domain.FLAG, Domain.SIMPLEX], (0, 1)),
-    Domain.CORRELATIONS: (-1, 1),
+    **dict.fromkeys([Domain.CORRELATIONS, Domain.SIGNED_UNIT], (-1, 1)),
     Domain.INCREASING: (-np.inf, np.inf),
 }
 
@@ -218,6 +218,8 @@ def _mend(scope: Scope, argument: Argument) -> str:
             return "Give the cutpoints one prior: `cuts ~ Ordered(Normal(0, 1.5))`."
         case Domain.CORRELATIONS:
             return "Give the correlations a prior like `R ~ LKJ(2)`."
+        case Domain.SIGNED_UNIT:
+            return "Give it a prior like `Uniform(-1, 1)` or `Beta(2, 2)`."
         case Domain.COUNT | Domain.FLAG:
             return "Give it a prior on whole numbers, like `Candidates([10, 20, 30])`."
         case Domain.UNIT | Domain.OPEN_UNIT if is_drawn:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..graph import Axes, Axis, Expr, Op, dependents, ordered
-from .builder import FLOAT, POINTER, Cell, Function, Module, Value
+from .builder import FLOAT, POINTER, Function, Module, Value
 from .frame import Buffer, Frame, Slot
 from .lower import lower
-from .schedule import WHOLE_ARRAY, accumulates, schedule, span
+from .schedule import accumulates, schedule, span
 from .scope import Memory, Scope
 from .sinks import LogProduct, Scatter, Sink, Store, Total
+from .whole import write_whole
 
 NAME = "posterity_kernel"
 LONG = 256  # Loops this long take several vectors at a time, to hide the latency of each.
@@ -70,7 +71,7 @@ class _Writer:
         for axis, roots in plan.passes:
             if axis is None:
                 for node in roots:
-                    self._recur(node)
+                    write_whole(node, self.top, self.width)
                 continue
             plain = {node for node in roots if not accumulates(node)}
             direct = [(x, to) for x, to in unwritten if x in plain and x.axes == to.axes]
@@ -123,16 +124,3 @@ class _Writer:
                         sink.feed(inner, live)
         for sink in sinks:
             sink.finish()
-
-    def _recur(self, node: Expr) -> None:
-        assert node.op in WHOLE_ARRAY
-        axis, backwards = node.detail
-        self.top.hoist(node.args)
-        result, size = self.frame.scratch(node.axes), self.frame.size(axis)
-        last = Cell(self.code.constant(0))
-        with self.code.loop(size) as loop:
-            at = size - 1 - loop.counter if backwards else loop.counter
-            factor, term = map(self.top.within(axis, at).value, node.args)
-            last.value = loop.counter.equals(0).choose(term, factor * last.value + term)
-            (result.base + at).store(last.value)
-        self.memory.buffers[node] = result

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ..graph import Axes, Axis, Expr, Op, ordered, union
 
 REDUCTIONS = (Op.SUM, Op.DOT, Op.LARGEST, Op.LOG_PRODUCT)
-WHOLE_ARRAY = {Op.RECUR}  # These read and write memory in a step of their own.
+# These read and write memory in a step of their own.
+WHOLE_ARRAY = {Op.RECUR, Op.CONTINUED, Op.CHOLESKY, Op.CHOLESKY_ADJOINT, Op.SOLVE}
 
 
 class Pass(NamedTuple):

@@ -16,6 +16,7 @@ from .. import distributions as d
 from .. import graph as g
 from ..graph import ZERO, Expr
 from ..joint import Variable
+from .processes import placed
 from .unconstrain import constrain, free_node
 
 Matrix = list[list[Expr]]
@@ -58,6 +59,8 @@ def coordinates(
     """The expressions may still read the nodes of earlier unknowns."""
     prior = variable.distribution
     is_tuned = any(map(is_unknown, g.inputs(*prior.expressions())))
+    if isinstance(prior, d.Process):
+        return _of_process(variable, prior, exact)
     if isinstance(prior, d.MVNormal):
         parts = _Parts(variable, prior.means(), prior.cholesky(), is_tuned, exact)
         density = sum((-0.5 * g.square(e) - g.LOG_ROOT_TWO_PI for e in parts.deviations), ZERO)
@@ -80,6 +83,19 @@ def coordinates(
     z = free_node(variable)
     value, volume = constrain(z, prior.support())
     return Coordinates([z], value, _density_at(variable, value) + volume)
+
+
+def _of_process(variable: Variable, prior: d.Process, exact: Pull | None) -> Coordinates:
+    """Even a fixed prior is tuned, since the data correlate the noise behind its values."""
+    z, information, potential, nudge = (
+        g.placeholder(f"{role} {variable.node.detail}", prior.axis)
+        for role in ("free", "information", "potential", "nudge")
+    )
+    if exact:
+        return Coordinates([z], *placed(prior, z, exact.information[0][0], exact.potential[0]))
+    w, density = placed(prior, z, information, potential)
+    effect = Effect([z], [w], [nudge], Pull([[information]], [potential]))
+    return Coordinates([z], w + nudge, density, effect)
 
 
 def _density_at(variable: Variable, value: Expr) -> Expr:

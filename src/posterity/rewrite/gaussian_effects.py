@@ -25,13 +25,14 @@ def exact_effect(
     parents = {node for each in unknowns for node in g.inputs(*each.distribution.expressions())}
 
     def count(variable: Variable) -> int:
-        return math.prod(g.shape_of(variable.plate, sizes))
+        return math.prod(g.shape_of(variable.plate or variable.node.axes, sizes))
 
     for variable in sorted(unknowns, key=count, reverse=True):
         prior = variable.distribution
         has_population = any(each.node in g.inputs(*prior.expressions()) for each in unknowns)
         is_normal = isinstance(prior, d.Normal | d.MVNormal) and len(variable.plate) == 1
-        if is_normal and has_population and variable.node not in parents:
+        is_suited = isinstance(prior, d.Process) or (is_normal and has_population)
+        if is_suited and variable.node not in parents:
             most_rows = max(FEW_ROWS, FEW_ROWS_A_GROUP * count(variable))
             if pull := _pull(variable, likelihood, sizes, most_rows):
                 return variable, pull
@@ -40,7 +41,7 @@ def exact_effect(
 
 def _pull(variable: Variable, likelihood: Expr, sizes: Sizes, most_rows: int) -> Pull | None:
     effects = [variable.node]
-    for axis in variable.distribution.event_axes():
+    for axis in variable.distribution.event_axes() if variable.plate else ():
         effects = [g.placeholder(f"effect {k}", *variable.plate) for k in range(axis.size)]
         (likelihood,) = g.substitute([likelihood], {variable.node: g.stack(effects, axis)})
     slopes = g.gradient(likelihood, effects)

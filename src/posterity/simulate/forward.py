@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..distributions import At, Process
 from ..errors import UnreliableFit
 from ..graph import ONE, Array, Axis, Expr, Values, evaluate, inputs, shape_of, spread
 from ..joint import Joint, Role, Variable
@@ -64,11 +65,8 @@ def drawn(
     values, result = {**joint.data, **known}, dict(known)
     for variable in due:
         node = variable.node
-        draws = _sample(joint, variable, values, batch, rng)
-        if node in known and variable not in redraw:
-            draws = np.array(draws)
-            draws[_at(slice(known[node].shape[-len(node.axes)]), node)] = known[node]
-        values[node] = result[node] = draws
+        old = None if variable in redraw else known.get(node)
+        values[node] = result[node] = draws = _sample(joint, variable, values, old, batch, rng)
         if variable.seen is not ONE:
             seen = spread(joint.data[variable.seen], variable.seen.axes, node.axes, joint.sizes)
             result[node] = np.where(seen, draws, joint.data[node])
@@ -77,10 +75,19 @@ def drawn(
 
 
 def _sample(
-    joint: Joint, variable: Variable, values: Values, batch: Batch, rng: np.random.Generator
+    joint: Joint,
+    variable: Variable,
+    values: Values,
+    old: Array | None,
+    batch: Batch,
+    rng: np.random.Generator,
 ) -> Array:
+    """Draws of a variable, whose first labels keep their `old` values."""
+    node, law = variable.node, variable.distribution
     try:
-        return variable.distribution.sample(variable.node.axes, values, joint.sizes, batch, rng)
+        if old is not None and isinstance(law, Process):
+            return law.continued(At(values, joint.sizes, node.axes, batch), old, rng)
+        draws = law.sample(node.axes, values, joint.sizes, batch, rng)
     except (ValueError, OverflowError) as error:
         raise UnreliableFit(
             variable.span,
@@ -88,6 +95,10 @@ def _sample(
             f"distribution is out of range ({error})",
             "Narrow the priors that feed it, or keep to rows like those that were fitted.",
         ) from error
+    if old is not None:
+        draws = np.array(draws)
+        draws[_at(slice(old.shape[-len(node.axes)]), node)] = old
+    return draws
 
 
 def cut(joint: Joint, axis: Axis, rows: slice) -> Joint:
