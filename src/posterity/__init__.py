@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .belief.eliciting import elicit as elicit
     from .belief.quantity import Quantity as Quantity
     from .belief.saving import load as load
+    from .causal.adjustment import adjustment_sets as adjustment_sets
     from .model import Model as Model
     from .show.table import Table as Table
 
@@ -29,6 +30,7 @@ _HOMES = {
     "Model": "model",
     "Quantity": "belief.quantity",
     "Table": "show.table",
+    "adjustment_sets": "causal.adjustment",
     "compare": "belief.comparing",
     "elicit": "belief.eliciting",
     "load": "belief.saving",

@@ -92,7 +92,7 @@ class Model:
     ) -> Belief:
         """The belief before any outcome is seen. `data` gives predictors, labels and sizes."""
         settings = Settings.checked(seed=seed, draws=draws, chains=chains)
-        joint = bind(self.statements, self._read(data, sheet), purpose="prior")
+        joint = bind(self.statements, self.data_for(data, sheet), purpose="prior")
         prior = engines.prior(joint, settings.seed, settings.draws, settings.chains)
         return Belief(self.source, settings, prior, joint.findings)
 
@@ -117,7 +117,7 @@ class Model:
         `checks=False` skips the checks on the model, but never those on the computation.
         """
         settings = Settings.checked(method, seed, draws, chains, points, checks)
-        joint = bind(self.statements, self._read(data, sheet))
+        joint = bind(self.statements, self.data_for(data, sheet))
         solved = solve(joint, settings, progress=progress, threads=threads)
         return Belief(self.source, settings, *solved)
 
@@ -134,7 +134,7 @@ class Model:
         from .belief.steps import Steps
 
         settings = Settings.checked(method, seed, points=points, checks=False)
-        return Steps(self.source, settings, bind(self.statements, self._read(data, sheet)))
+        return Steps(self.source, settings, bind(self.statements, self.data_for(data, sheet)))
 
     def simulate(
         self,
@@ -151,7 +151,7 @@ class Model:
         """
         from .belief.faking import fake_data
 
-        return fake_data(self.statements, self._read(data, sheet), values, rows, seed)
+        return fake_data(self.statements, self.data_for(data, sheet), values, rows, seed)
 
     def calibrate(
         self,
@@ -171,7 +171,7 @@ class Model:
         """
         from .belief.calibrating import calibrate
 
-        settings, dataset = Settings.checked(method, seed), self._read(data, sheet)
+        settings, dataset = Settings.checked(method, seed), self.data_for(data, sheet)
         return calibrate(self.statements, dataset, settings, replications, rows, executor, progress)
 
     def fit_each(
@@ -207,9 +207,10 @@ class Model:
         from .causal.arrows import arrows
         from .show.plots.arrows import draw_arrows
 
-        return draw_arrows(arrows(self.statements, self._read(data, None)), ax)
+        return draw_arrows(arrows(self.statements, self.data_for(data)), ax)
 
-    def _read(self, data: object, sheet: str | int | None) -> Dataset:
+    def data_for(self, data: object = None, sheet: str | int | None = None) -> Dataset:
+        """Data as this model reads them, which serve again without being read again."""
         return read_for(self.statements, self._data if data is None else data, sheet)
 
     def __repr__(self) -> str:

@@ -5,6 +5,7 @@ import pytest
 from scipy import special, stats
 
 import posterity as po
+from posterity.engines import drawn
 
 
 def test_a_prediction_has_the_outcome_and_its_expected_value(water):
@@ -170,3 +171,31 @@ def test_rows_with_no_past_are_not_averaged():
     assert post.predict()["mean"][0] == 7
     # The second row gains b, and the third that again with half of the second's gain.
     assert post.effect("x", start=0, end=1).draws == pytest.approx(1.25 * post["b"].draws)
+
+
+def test_fake_data_for_a_condition_can_be_fitted():
+    model = po.Model('vote == "yes" ~ Bernoulli(p)\np ~ Beta(1, 1)')
+    fake = model.simulate(values={"p": 0.5}, rows=8, seed=1)
+    assert model.fit(fake)["p"].mean() == pytest.approx((list(fake["vote"]).count("yes") + 1) / 10)
+
+
+def test_fake_data_take_parts_of_correlated_effects():
+    model = po.Model("""
+        y ~ Normal(a[g] + b[g] * x, 1)
+        (a, b)[g] ~ MVNormal([0, 0], sd=[1, 1], corr=R)
+        R ~ LKJ(2)
+    """)
+    design = {"x": [1, 2, 3], "g": ["u", "u", "v"]}
+    truth = model.simulate(design, {"b": [5, 6], "R": 0.5}).truth
+    assert (truth["b[u]"], truth["b[v]"], truth["R[a,b]"]) == (5, 6, 0.5)
+    with pytest.raises(po.ModelError, match="its prior rules out"):
+        model.simulate(design, {"R": 2})
+
+
+def test_a_prediction_too_large_to_hold_has_the_same_figures(sampled, monkeypatch):
+    held = sampled.predict()
+    monkeypatch.setattr(drawn, "MAX_HELD_VALUES", 200_000)
+    streamed = sampled.predict()
+    for column in "mean", "expected 5.5%", "expected 94.5%":
+        assert streamed[column] == pytest.approx(held[column])
+    assert streamed["sd"][150:] == pytest.approx(streamed["y"].draws.std((0, 1), ddof=1))

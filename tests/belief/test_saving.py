@@ -92,7 +92,7 @@ def test_a_newer_format_is_refused(saved):
 
 def test_other_files_are_refused(saved):
     rewrite(saved, {"sheet.xml": ""})
-    with pytest.raises(po.DataError, match="a.fit: this is not a saved fit"):
+    with pytest.raises(po.DataError, match="this is not a saved fit"):
         po.load(saved)
     with pytest.raises(po.DataError, match="cannot be read: is a directory"):
         po.load(saved.parent)

@@ -34,7 +34,7 @@ class World(NamedTuple):
 def contrast(
     posterior: Posterior, name: str, before: World, after: World, *, smooth: bool = False
 ) -> Asked:
-    """The average after, less the average before. `smooth` refuses a path that moves in jumps."""
+    """The average after, less the average before. `smooth` is for the close worlds of a slope."""
     first, second = (_question(posterior, world) for world in (before, after))
     joint = second.joint
     if not (first.simulated or second.simulated):
@@ -43,6 +43,9 @@ def contrast(
         twins = {node: placeholder(f"#before {node.detail}", *node.axes) for node in old}
         joint = joint.with_data({twins[node]: value for node, value in old.items()})
         expr = second.expr - substitute([first.expr], twins)[0]
+        if smooth:  # A slope's rounding noise would keep an adaptive grid refining for ever.
+            question = Question(expr, joint, posterior.joint)
+            return Asked(name, expr, joint, _drawn(posterior, question, posterior.draws))
         return Asked(name, expr, joint, posterior.marginal(expr, joint))
     if smooth and (jumping := [each for each in second.simulated if is_discrete(each)]):
         message = f"the path goes through `{jumping[0].name}`, which moves in whole steps"
@@ -55,10 +58,13 @@ def _from_draws(posterior: Posterior, name: str, like: Question, draws: Array) -
     node = placeholder("#effect", *like.expr.axes)
     unknown = Variable(name, Role.UNKNOWN, node, Normal(ZERO, ONE), like.joint.variables[0].span)
     joint = replace(like.joint, variables=(unknown,))
-    shaped, batch = {node: draws.reshape(posterior.batch + like.shape)}, posterior.batch
-    question, chained = Question(node, joint, joint), posterior.sampled is not None
-    marginal = Drawn(question, lambda: shaped, batch, posterior.seed, chained=chained)
-    return Asked(name, node, joint, marginal)
+    shaped = {node: draws.reshape(posterior.batch + like.shape)}
+    return Asked(name, node, joint, _drawn(posterior, Question(node, joint, joint), shaped))
+
+
+def _drawn(posterior: Posterior, question: Question, draws: dict[Expr, Array]) -> Drawn:
+    chained = posterior.sampled is not None
+    return Drawn(question, lambda: draws, posterior.batch, posterior.seed, chained=chained)
 
 
 def _question(posterior: Posterior, world: World) -> Question:

@@ -7,11 +7,12 @@ import numpy as np
 
 from ..data import Column, Dataset, read
 from ..distributions import contains
+from ..distributions.support import Finite, Increasing, Integers, Interval, Simplex
 from ..engines.question import is_discrete
 from ..errors import ModelError
 from ..graph import Array, Expr, Kind, evaluate, inputs
 from ..joint import Joint, Variable, bind
-from ..notation import Statement
+from ..notation import Binary, Draw, Name, Statement, Text, written
 from ..show.digits import number
 from ..show.estimates import strict
 from ..show.table import Cells, Table
@@ -80,7 +81,9 @@ def prior_joint(statements: Sequence[Statement], dataset: Dataset, rows: object)
 def _blank_outcomes(joint: Joint, dataset: Dataset, rows: int) -> dict[str, Array]:
     if dataset.tables:
         raise ModelError(None, "`rows` is for data with no rows of their own", "Leave it out.")
-    return {each.name: np.full(rows, np.nan) for each in joint.forecasts}
+    lacking = [name for name, column in joint.scope.roles.columns.items() if column is None]
+    names = [*lacking, *(name for each in joint.forecasts for name in each.parts or [each.name])]
+    return dict.fromkeys(names, np.full(rows, np.nan))
 
 
 def _impose(
@@ -88,6 +91,7 @@ def _impose(
 ) -> None:
     """Write over an unknown's drawn elements with those given, and strike them off the list."""
     node, drawn = unknown.node, known[unknown.node]
+    before = drawn.copy()
     positions = {node: np.arange(drawn.size).reshape(drawn.shape)}
     for name, expr in joint.reported.items():
         if inputs(expr) != [node]:
@@ -100,10 +104,21 @@ def _impose(
         for element, place in zip(joint.element_names(name, expr), places, strict=True):
             if element in given:
                 drawn.flat[place] = _numbers(element, given.pop(element), unknown, 1)[0]
-    possible = contains(unknown.distribution.support(), node)
-    if not evaluate(possible, {**joint.data, **known}, joint.sizes).all():
+    if (drawn != before).any() and not _is_possible(unknown, {**joint.data, **known}, joint):
         message = f"the value given for `{unknown.name}` is one that its prior rules out"
         raise ModelError(unknown.span, message)
+
+
+def _is_possible(unknown: Variable, values: Mapping[Expr, Array], joint: Joint) -> bool:
+    node, law = unknown.node, unknown.distribution
+    support, value = law.support(), values[node]
+    if isinstance(support, Interval | Integers | Finite):
+        return bool(evaluate(contains(support, node), values, joint.sizes).all())
+    if isinstance(support, Increasing) and (np.diff(value) <= 0).any():
+        return False
+    if isinstance(support, Simplex) and not np.allclose(value.sum(-1), 1):
+        return False
+    return bool(np.isfinite(evaluate(law.log_density(node), values, joint.sizes)).all())
 
 
 def _numbers(name: str, value: object, unknown: Variable, size: int) -> Array:
@@ -137,6 +152,11 @@ def _columns(joint: Joint, values: Mapping[Expr, Array]) -> dict[str, Cells]:
         if len(names) != drawn.shape[1]:
             names = [f"{each.name}{k}" for k in range(1, drawn.shape[1] + 1)]
         columns |= dict(zip(names, drawn.T, strict=True))
+    for statement in joint.statements:
+        match statement:  # For `vote == "yes" ~ ...`, a fit will look for a column `vote`.
+            case Draw([Binary("==", Name(name), Text(word)) as condition]):
+                holds = columns.pop(written(condition))
+                columns[name] = np.where(holds, word, "no" if word == "yes" else f"not {word}")
     return columns
 
 

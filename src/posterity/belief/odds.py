@@ -138,7 +138,7 @@ def _counts(posterior: Posterior, condition: str, before: _Sides, after: _Sides)
         {condition if condition not in cells else "": ["true", "false", "all"], **cells},
         title=f"Of {POPULATION:,} cases:",
         notes=[f"Of the {_people(alike)} with this result, it is true of {_people(seen[0])}."],
-        formats={name: lambda row, x=x: _people(x[row]) for name, x in cells.items()},  # type: ignore[misc]
+        formats={name: lambda row, x=x: _people(x[row]) for name, x in cells.items()},
     )
 
 

@@ -1,6 +1,6 @@
 """The predictive distribution of each outcome, row by row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -150,11 +150,12 @@ def _figure_columns(
     return columns, formats
 
 
-def _echoed(joint: Joint, rows: list[int], taken: set[str]) -> Mapping[str, Cells]:
+def _echoed(joint: Joint, rows: list[int], taken: set[str]) -> dict[str, Cells]:
     """The predictors, if they are few, so that each line says what it is about."""
     columns = [c for c in joint.dataset.values() if c.name not in taken and len(c.shape) == 1]
     if len(columns) > _MAX_ECHOED_COLUMNS or len(joint.dataset.tables) > 1:
         return {}
-    return {
+    texts = {
         c.name: [c.text(row) for row in rows] for c in columns if c.single or len(c) > max(rows)
     }
+    return {name: cells for name, cells in texts.items() if any(cells)}

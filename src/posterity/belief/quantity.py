@@ -69,7 +69,9 @@ class Quantity:
     def quantile(self, q: ArrayLike) -> Any:
         """The value with a share `q` of the probability at or below it. `q` may be a list."""
         chances = np.asarray(q)
-        if chances.dtype.kind not in "iuf" or not ((chances >= 0) & (chances <= 1)).all():
+        if chances.dtype.kind not in "iuf" or not (
+            chances.size and np.all(abs(chances - 0.5) <= 0.5)
+        ):
             raise refusal("q", "from 0 to 1", q, "Write the 90th percentile as 0.9.")
         return self._plain(self.asked.marginal.quantile(chances))
 

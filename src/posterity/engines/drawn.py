@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..diagnostics import Diagnostics, diagnose, mcse_mean
 from ..graph import Array, Expr, Values, evaluate, shape_of
@@ -63,6 +65,20 @@ class Drawn(Marginal):
         if self.chained:
             return self._each(lambda x: mcse_mean(x.reshape(*self.batch, -1)))
         return self.sd() / math.sqrt(self.count)
+
+    def figures(self, chances: ArrayLike) -> Array:
+        if math.prod(self.shape) * self.count <= MAX_HELD_VALUES or self.diagnosed:
+            return super().figures(chances)
+        method: Any = "inverted_cdf" if self.question.is_discrete else "linear"
+
+        def in_one_pass(x: Array) -> Array:
+            """Values that are too many to hold would otherwise be simulated once a figure."""
+            sd = x.std(0, ddof=self.count > 1)
+            error = mcse_mean(x.reshape(*self.batch, -1)) if self.chained else sd / self.count**0.5
+            ends = np.quantile(x, np.asarray(chances, float), 0, method=method)
+            return np.stack([x.mean(0), sd, *ends, error])
+
+        return self._each(in_one_pass)
 
     def diagnostics(self) -> Diagnostics | None:
         if self.chained and not self.diagnosed:

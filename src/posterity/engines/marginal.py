@@ -51,6 +51,10 @@ class Marginal(ABC):
     def mcse_mean(self) -> Array:
         """The error of the mean, which is 0 where it is exact."""
 
+    def figures(self, chances: ArrayLike) -> Array:
+        """The mean, the sd, each quantile and the mean's error, shaped (figure, *shape)."""
+        return np.stack([self.mean(), self.sd(), *self.quantile(chances), self.mcse_mean()])
+
     def diagnostics(self) -> Diagnostics | None:
         """R-hat and effective sizes, where the answers come from Markov chains."""
         return None

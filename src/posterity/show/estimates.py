@@ -59,14 +59,8 @@ class Estimates(NamedTuple):
         """The figures of a distribution, with the central interval that holds `mass`."""
         found = marginal.diagnostics() if diagnosed else None
         unknown = np.full(marginal.shape, np.nan)
-        figures = (
-            marginal.mean(),
-            marginal.sd(),
-            *marginal.quantile(tails(mass)),
-            marginal.mcse_mean(),
-            *((found.ess_bulk, found.rhat) if found else (unknown, unknown)),
-        )
-        return Estimates(*map(np.ravel, figures))
+        health = (found.ess_bulk, found.rhat) if found else (unknown, unknown)
+        return Estimates(*map(np.ravel, (*marginal.figures(tails(mass)), *health)))
 
     @staticmethod
     def joined(parts: Sequence["Estimates"]) -> "Estimates":

@@ -142,11 +142,13 @@ def estimates_table(
     """A row for each element. `folded`, a long vector keeps only its ends."""
     names: list[str] = []
     shapes: list[str] = []
-    parts = []
+    parts, notes = [], []
     for each in group:
         labels = each.names()
         rows = _kept(len(labels), folded)
         figures = Estimates.of(each.marginal, mass).take(rows)
+        if np.isnan([figures.mean, figures.sd]).any():
+            notes = ["A blank figure does not exist, as when the tails are too heavy for a mean."]
         shown = [labels[row] for row in rows.tolist()]
         bars = sparks(each.marginal, rows) if histograms else [""] * len(rows)
         if len(rows) < len(labels):
@@ -159,7 +161,7 @@ def estimates_table(
     columns, formats = Estimates.joined(parts).columns(mass)
     if histograms:
         columns[""] = shapes
-    return Table({heading: names, **columns}, formats=formats, max_rows=None)
+    return Table({heading: names, **columns}, notes=notes, formats=formats, max_rows=None)
 
 
 def weights_table(asked: Asked, *, folded: bool = True) -> Table | None:
