@@ -113,7 +113,10 @@ def through(question: Question, node: Expr, law: Law) -> Law:
     probes = np.array([0.25, 0.75]) if slope(expr, node) else normal_rule(1 / 16)[0]
     if len(probes) * math.prod(question.shape) > MAX_QUANTILES:
         raise Unsuited("too many elements")
-    steps = np.diff(value_at(probes[:, None]), axis=0)
+    probed = value_at(probes[:, None])
+    if np.isnan(probed).any():
+        raise Unsuited("the expression is not always a number")
+    steps = np.diff(probed, axis=0)
     rises = ~(steps < 0).any(axis=0)
     if not (rises | ~(steps > 0).any(axis=0)).all():
         raise Unsuited("the expression both rises and falls")

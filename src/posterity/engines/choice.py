@@ -14,7 +14,6 @@ from .enumeration import Enumerated, enumerate_all
 from .forward import Forward
 from .posterior import Effort, Posterior, Solution
 from .question import is_discrete
-from .separate import Separate
 from .states import States
 from .target import Unsuited, Unsure
 
@@ -22,7 +21,7 @@ METHODS = ("auto", "enumerate", "conjugate", "grid", "quap", "nuts")
 DRAWS = 1000
 _FEW_STATES = 5000
 _AUTO = "Leave the method as `auto`, and `points` unset."
-_SUM_OUT = "Sum the discrete unknown out with `Mixture`, or give it a continuous prior."
+_FEWER = "Give the unknowns fewer values, or continuous priors."
 
 
 def fit(
@@ -83,14 +82,6 @@ def prior(joint: Joint, seed: int, draws: int | None = None, chains: int = 4) ->
 def _automatic(joint: Joint) -> Solution | None:
     if all(map(is_discrete, joint.unknowns)):
         return _named(joint, "enumerate", None)
-    for each in filter(is_discrete, joint.unknowns):
-        try:
-            return _patient_grid(joint)
-        except Unsure as reason:
-            raise _unsure("grid", reason, joint, _SUM_OUT) from None
-        except Unsuited as reason:
-            message = f"only the grid can fit the discrete `{each.name}` beside continuous unknowns"
-            raise ModelError(each.span, f"{message}, but {reason}", _SUM_OUT) from None
     return _first(joint, Conjugate, _quick_grid)
 
 
@@ -117,16 +108,13 @@ def _named(joint: Joint, method: str, points: int | None) -> Solution:
             return Even(joint, points)
         return _patient_grid(joint)
     except Unsure as reason:
-        raise _unsure(method, reason, joint, _AUTO) from None
+        message = f"the `{method}` method cannot vouch for an answer: {reason}"
+        names = [each.name for each in joint.unknowns]
+        raise UnreliableFit(None, message, _AUTO, unknowns=names) from None
     except Unsuited as reason:
         is_only_way = all(map(is_discrete, joint.unknowns)) and method == "enumerate"
         message = f"the `{method}` method does not suit this model: {reason}"
-        raise ModelError(None, message, _SUM_OUT if is_only_way else _AUTO) from None
-
-
-def _unsure(method: str, reason: Unsure, joint: Joint, mend: str) -> UnreliableFit:
-    message = f"the `{method}` method cannot vouch for an answer: {reason}"
-    return UnreliableFit(None, message, mend, unknowns=[each.name for each in joint.unknowns])
+        raise ModelError(None, message, _FEWER if is_only_way else _AUTO) from None
 
 
 def _finite(joint: Joint) -> Solution:
@@ -135,7 +123,13 @@ def _finite(joint: Joint) -> Solution:
 
 def _enumerated(joint: Joint) -> Solution:
     """One table of all the combinations is the easiest to follow, while it is short."""
-    return _first(joint, _finite, Separate) or enumerate_all(joint)
+    return _first(joint, _finite, _separate) or enumerate_all(joint)
+
+
+def _separate(joint: Joint) -> Solution:
+    from .separate import Separate
+
+    return Separate(joint)
 
 
 def _quick_grid(joint: Joint) -> Solution:

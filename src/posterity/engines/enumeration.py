@@ -5,15 +5,16 @@ from typing import NoReturn
 
 import numpy as np
 
+from ..distributions import Integers
 from ..errors import UnreliableFit
 from ..graph import Array, Values
-from ..joint import Joint
+from ..joint import Joint, Variable
 from .basis import Listed
 from .drawn import Drawn
 from .exact import Exact, with_more_draws
 from .marginal import Marginal
 from .posterior import Draws, Points, Solution
-from .question import Question
+from .question import Question, is_discrete
 from .states import States
 from .target import Target, Unsuited, log_density_of, log_joint
 
@@ -63,10 +64,34 @@ class Enumerated(Solution):
 
 
 def enumerate_all(joint: Joint) -> Enumerated:
+    """A count with no upper bound is listed until neither prior nor posterior has mass beyond."""
+    for each in joint.unknowns:
+        if not is_discrete(each):
+            raise Unsuited(f"`{each.name}` is continuous")
+    endless = [each.node for each in joint.unknowns if _is_endless(each)]
+    reach = 64
+    while endless:
+        states = States(joint, reach=reach).add_finite(joint.unknowns)
+        prior, posterior = (
+            Target(root, list(states.values), joint.data, joint.sizes)(states.values, states.count)
+            for root in (log_density_of(joint.unknowns), log_joint(joint))
+        )
+        largest = np.max([states.values[n].reshape(states.count, -1).max(1) for n in endless], 0)
+        beyond = posterior[largest > reach / 2].max()
+        if np.exp(prior).sum() > 1 - 1e-6 and beyond < posterior.max() - 40:
+            return Enumerated(states)
+        reach *= 2
     return Enumerated(States(joint).add_finite(joint.unknowns))
 
 
-def refuse_impossible(joint: Joint, values: Values, count: int, under: str = "") -> NoReturn:
+def _is_endless(variable: Variable) -> bool:
+    support = variable.distribution.support()
+    return isinstance(support, Integers) and support.upper is None
+
+
+def refuse_impossible(
+    joint: Joint, values: Values, count: int, under: str = "candidate"
+) -> NoReturn:
     """Name the first outcome that, with those before it, rules out every one of these points."""
     blamed, so_far = None, list(joint.unknowns)
     for blamed in joint.observed:
@@ -74,12 +99,16 @@ def refuse_impossible(joint: Joint, values: Values, count: int, under: str = "")
         target = Target(log_density_of(so_far), list(values), joint.data, joint.sizes)
         if target(values, count).max() == -np.inf:
             break
+    raise impossible(joint, blamed, under)
+
+
+def impossible(joint: Joint, outcome: Variable | None, under: str) -> UnreliableFit:
     names = [each.name for each in joint.unknowns]
     listed = ", ".join(f"`{name}`" for name in names)
-    where = f"under every {under or 'candidate'} for {listed}" if names else "under this model"
-    raise UnreliableFit(
-        blamed.span if blamed else None,
-        f"the data{f' in `{blamed.name}`' if blamed else ''} are impossible {where}",
+    where = f"under every {under} for {listed}" if names else "under this model"
+    return UnreliableFit(
+        outcome.span if outcome else None,
+        f"the data{f' in `{outcome.name}`' if outcome else ''} are impossible {where}",
         "Check the data, or give prior weight to values that could have produced them.",
         unknowns=names,
     )

@@ -73,7 +73,7 @@ def _ranges(variables: list[Variable], joint: Joint) -> list[tuple[Array, Array]
     for each, (low, high) in zip(variables, bounds, strict=True):
         mean = np.average(values[each.node], 0, weights)
         reach = _REACH * np.sqrt(np.average((values[each.node] - mean) ** 2, 0, weights))
-        if np.isfinite(low + high).all():
+        if np.isfinite([low, high]).all():
             ranges.append((low, high))
         else:
             ranges.append((np.maximum(low, mean - reach), np.minimum(high, mean + reach)))

@@ -35,7 +35,7 @@ class Exact(Marginal):
         return self._moments.mean.reshape(self.shape) if self._moments else self.rough.mean()
 
     def sd(self) -> Array:
-        return self._moments.sd.reshape(self.shape) if self._moments else self.rough.sd()
+        return self._moments.spread.reshape(self.shape) if self._moments else self.rough.sd()
 
     def mcse_mean(self) -> Array:
         return self._moments.error.reshape(self.shape) if self._moments else self.rough.mcse_mean()

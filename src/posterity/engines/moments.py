@@ -1,6 +1,7 @@
 """Means and standard deviations by quadrature, each checked for its error."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -12,114 +13,109 @@ from .outcome import ACCURACY, Conditional, Outcome, by_formulas
 from .question import Question, has_steps
 from .target import Unsuited
 
-_REMOTE = 1e-12  # The weight of a point so far out that no more were placed beyond it.
-_RARE = 1e-4
+_REMOTE = 1e-12  # The weight of a point so far out that few more were placed beyond it.
+_DIVERGENT = 1e-3  # The remote share of a sum that could not be finished, if it has no end.
 
 
 class Moments(NamedTuple):
-    """Each is a vector over the elements."""
+    """Each is a vector over the elements.
+
+    The spread of power 2 is the standard deviation, and that of power 1 a mean distance.
+    """
 
     mean: Array
-    sd: Array
-    error: Array  # Of the mean.
-    remote: Array  # The remote points' share of the variance.
-    remote_mean: Array  # What they add to the mean distance, over all that distance.
-    lopsided: Array  # What they add to the mean, over what they add to that distance.
+    spread: Array
+    error: Array
+    remote: Array  # The remote points' share of the spread.
+    direction: Array  # 1 if those all lie above the centre, and -1 if all below.
 
 
 def moments(question: Question, basis: Basis) -> Moments:
     """Raises `Unsuited` where there is no exact way."""
-    formulas: tuple[Expr, Expr] | None = question.expr, ZERO
+    formulas = question.expr, ZERO
     if question.simulated:
         outcome = Outcome(question)
         outcome.check_arguments(next(basis.rules()))
-        if (formulas := outcome.formulas()) is None:
-            return _refined(outcome.conditional, basis)
-    assert formulas
+        if (known := outcome.formulas()) is None:
+            return _refined(outcome.conditional, basis, 2)
+        formulas = known
     conditional = partial(by_formulas, question, *formulas)
+    rule = next(basis.rules())
+    found = _summed(conditional, rule, 2)
     if basis.is_finite:
-        return _refined(conditional, basis)
+        return found
+    is_light = not (found.remote > 10 * ACCURACY).any()
+    if is_light and has_steps(formulas[0], [each.node for each in question.unknowns]):
+        return _pursued(question, formulas, basis, found, 2)
+    if is_light:
+        return _refined(conditional, basis, 2) if found.error.any() else found
 
-    def tilted(rough: Moments, power: int) -> Moments:
-        return _refined(conditional, basis.adapted(*_tilt(question, formulas, rough, power)))
-
-    if has_steps(formulas[0], [each.node for each in question.unknowns]):
-        found = tilted(_summed(conditional, next(basis.rules())), 2)
-        # Seen at last, a rare event is weighted as much as all the rest, and so gets its digits.
-        return tilted(found, 2) if ((found.sd > 0) & (found.sd**2 < _RARE)).any() else found
-    found = _summed(conditional, next(basis.rules()))
-    if not (found.remote > 10 * ACCURACY).any():
-        return found if _is_accurate(found) else _refined(conditional, basis)
+    # The mean and the variance may each come from a different part of a heavy tail.
     try:
-        return tilted(found, 2)
+        sd = _pursued(question, formulas, basis, found, 2).spread
     except Unsuited:
-        sd = np.where(found.remote > 1e-3, np.inf, found.sd)
-    if not (found.remote_mean > ACCURACY).any():
-        return found._replace(sd=sd)
+        sd = np.where(found.remote > _DIVERGENT, np.inf, found.spread)
+    found = _summed(conditional, rule, 1)
     try:
-        return tilted(found, 1)._replace(sd=sd)
+        return _pursued(question, formulas, basis, found, 1)._replace(spread=sd)
     except Unsuited:
-        beyond = np.where(np.abs(found.lopsided) > 0.999, found.lopsided * np.inf, np.nan)
-        exists = found.remote_mean < 1e-3
-        error = np.where(exists, found.error + found.remote_mean * found.sd, 0)
-        return found._replace(mean=np.where(exists, found.mean, beyond), sd=sd, error=error)
+        exists = found.remote < _DIVERGENT
+    endless = np.where(np.abs(found.direction) > 0.999, found.direction * np.inf, np.nan)
+    error = np.where(exists, found.error + found.remote * found.spread, 0)
+    return found._replace(mean=np.where(exists, found.mean, endless), spread=sd, error=error)
 
 
-def _tilt(
-    question: Question, formulas: tuple[Expr, Expr], rough: Moments, power: int
-) -> tuple[Question, Expr]:
-    """A question with the data for a tilt towards whatever makes up a moment, and that tilt."""
+def _pursued(
+    question: Question, formulas: tuple[Expr, Expr], basis: Basis, found: Moments, power: int
+) -> Moments:
+    """With points placed as much for the spread as for the mass: in a tail, or on a rare event."""
     axes, (mean, variance) = question.expr.axes, formulas
     centre, scale = placeholder("#centre", *axes), placeholder("#scale", *axes)
-    width = np.where((rough.sd > 0) & (rough.sd < np.inf), rough.sd, 1)
-    data = {centre: np.nan_to_num(rough.mean, posinf=0, neginf=0), scale: width}
-    joint = question.joint.with_data({node: x.reshape(question.shape) for node, x in data.items()})
     squares = total(square((mean - centre) / scale) + variance / square(scale), *axes)
     tilt = log1p(squares if power == 2 else sqrt(1 + squares))
-    return Question(question.expr, joint, question.fitted), tilt
+    conditional = partial(by_formulas, question, *formulas)
+    for _ in range(4):
+        width = np.where((found.spread > 0) & (found.spread < np.inf), found.spread, 1)
+        data = {centre: np.nan_to_num(found.mean, posinf=0, neginf=0), scale: width}
+        joint = question.joint.with_data({n: x.reshape(question.shape) for n, x in data.items()})
+        tilted = basis.adapted(Question(question.expr, joint, question.fitted), tilt)
+        found = _summed(conditional, next(tilted.rules()), power)
+        if not ((found.spread > 0) & (np.abs(np.log(found.spread / width)) > 2)).any():
+            return _refined(conditional, tilted, power) if found.error.any() else found
+    raise Unsuited("the spread did not settle")
 
 
-def _is_accurate(found: Moments) -> bool:
-    return not (found.error > ACCURACY * found.sd + 1e-14 * np.abs(found.mean)).any()
-
-
-def _refined(conditional: Callable[[Rule], Conditional], basis: Basis) -> Moments:
+def _refined(conditional: Callable[[Rule], Conditional], basis: Basis, power: int) -> Moments:
     """By the first rule that is fine enough, or else the last, with the error that remains."""
     found = None
-    try:
+    with suppress(Unsuited):
         for rule in basis.rules():
-            found = _summed(conditional, rule)
-            if _is_accurate(found):
-                return found
-    except Unsuited:
-        pass
-    if found is None or (found.error > 1e-3 * found.sd).any():
+            found = _summed(conditional, rule, power)
+            if not found.error.any():
+                break
+    if found is None or (found.error > 1e-3 * found.spread).any():
         raise Unsuited("no rule was fine enough")
     return found
 
 
-def _summed(conditional: Callable[[Rule], Conditional], rule: Rule) -> Moments:
+def _summed(conditional: Callable[[Rule], Conditional], rule: Rule, power: int) -> Moments:
+    """An error that is within `ACCURACY` is given as 0."""
     # Heaviest first: distances from the first value then lose no digits in the variance.
     order = np.argsort(-rule.weights)
     values = {node: x[order] for node, x in rule.values.items()}
     rule = Rule(values, rule.weights[order], rule.doubts[order])
-    remote = rule.weights * (rule.weights < _REMOTE) * rule.doubts.any()
-    weights = np.stack([rule.weights, rule.doubts, remote])
-    centre, sums = None, np.zeros((3, 3, 1))
+    weights = np.stack([rule.weights, rule.doubts, rule.weights * (rule.weights < _REMOTE)])
+    centre, sums = np.zeros(1), np.zeros((2, 3, 1))
     for part, mean, variance in conditional(rule):
-        if centre is None:
+        if part.start == 0:
             centre = np.where(np.isfinite(mean[0]), mean[0], 0)
         offset = mean - centre
-        terms = offset, offset**2 + variance, np.abs(offset)
-        sums = sums + np.stack([weights[:, part] @ each for each in terms])
-    (shift, shift_doubt, far_shift), (squares, squares_doubt, far), (distance, _, far_distance) = (
-        sums
-    )
-    sd = np.where(squares == np.inf, np.inf, np.sqrt(np.maximum(squares - shift**2, 0)))
-    error = np.fmax(np.abs(shift_doubt), np.abs(squares_doubt) / (4 * np.sqrt(squares)))
-    error = np.where(np.isfinite(error), error, 0)
-    assert centre is not None
-    found = Moments(
-        centre + shift, sd, error, far / squares, far_distance / distance, far_shift / far_distance
-    )
-    return found._replace(error=np.zeros_like(error)) if _is_accurate(found) else found
+        size = offset**2 + variance if power == 2 else np.abs(offset)
+        sums = sums + np.stack([weights[:, part] @ offset, weights[:, part] @ size])
+    (shift, shift_doubt, far_shift), (spread, doubt, far) = sums
+    error, remote = np.abs(shift_doubt), far / spread
+    if power == 2:
+        error = np.fmax(error, np.abs(doubt) / (4 * np.sqrt(spread)))
+        spread = np.where(spread == np.inf, np.inf, np.sqrt(np.maximum(spread - shift**2, 0)))
+    matters = error > ACCURACY * spread + 1e-14 * np.abs(centre)
+    return Moments(centre + shift, spread, np.where(matters, error, 0), remote, far_shift / far)

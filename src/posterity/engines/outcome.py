@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..distributions import At, Integers
+from ..distributions import At, Domain, Integers
 from ..graph import ONE, Array, Expr, Op, inputs, square, substitute
 from .basis import MAX_QUANTILES, Basis, Rule, chunks, normal_rule, through
 from .laws import Curve, Law, Weighted
@@ -51,11 +51,10 @@ class Outcome:
         for _, count, values in chunks(self.question, self._roots, rule):
             at = self._at(values, count)
             for each in self.distribution.walk():
-                if each.fixed_arguments:
-                    continue
                 for name, argument in each.arguments().items():
                     domain = each.parameters[name]
                     is_number = isinstance(argument, Expr) and not domain.is_vector
+                    is_number = is_number and domain is not Domain.SHAPE
                     if is_number and not np.all(domain.holds(at.compact(argument))):
                         raise Unsuited(f"`{name}` leaves its domain")
 

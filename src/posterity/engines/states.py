@@ -14,10 +14,13 @@ MAX_STATES = 4_200_000
 
 
 class States:
-    """A table with a row for each state. The first unknown changes slowest."""
+    """A table with a row for each state. The first unknown changes slowest.
 
-    def __init__(self, joint: Joint, most: int = MAX_STATES) -> None:
-        self.joint, self.most = joint, most
+    Counts that have no upper bound are listed up to `reach`, if that is given.
+    """
+
+    def __init__(self, joint: Joint, most: int = MAX_STATES, reach: int | None = None) -> None:
+        self.joint, self.most, self.reach = joint, most, reach
         self.values: dict[Expr, Array] = {}
         self.count = 1
 
@@ -50,6 +53,8 @@ class States:
                 if high - low >= self.most:
                     raise self._too_many(variable)
                 return np.arange(math.ceil(low), high + 1, dtype=float)
+            case Integers(_, None) if self.reach:
+                return np.arange(self.reach + 1.0)
         raise Unsuited(f"`{variable.name}` does not have a finite list of values")
 
     def _value(self, expr: Expr, variable: Variable) -> Array:

@@ -153,7 +153,7 @@ def _arithmetic(update: conjugate.Update, joint: Joint) -> Arithmetic:
 
 
 def _by_ranges(name: str, expr: Expr, before: Posterior, after: Posterior) -> Worked:
-    """A range's likelihood is its average under the prior, which is posterior / prior × evidence."""
+    """A range's likelihood, averaged under the prior, is posterior / prior × evidence."""
     old, new = before.marginal(expr), after.marginal(expr)
     listed = new.weights()
     if listed is not None:

@@ -26,6 +26,7 @@ QUICK = Budget(points=5e6, operations=2e9)
 PATIENT = Budget(points=3e7, operations=6e10)
 _USUAL_POINTS = {1: 400, 2: 100_000}
 _PARTS = {1: (1, 2, 4, 8, 16, 32, 64), 2: (1, 2, 4)}
+_QUESTION_POINTS = 1e6
 _MOST_ELEMENTS = 12  # That get exact quantiles one at a time.
 
 
@@ -118,12 +119,12 @@ class OnMesh(Basis):
         target = None if tilt is ZERO else Target(lifted, space.free, data, sizes)
         budget = self.grid.budget
         if target:
-            budget = budget._replace(points=min(budget.points, budget.operations / target.cost))
+            budget = budget._replace(points=min(_QUESTION_POINTS, budget.operations / target.cost))
         mesh = Mesh(space, self.mesh.first, breaks, budget, target, self.mesh)
         return OnMesh(self.grid, mesh, is_outer_enough=self.is_outer_enough and not target)
 
     def law(self, question: Question) -> Law:
-        expr, space = question.expr, self.space
+        expr = question.expr
         if question.is_discrete:
             return weighted_law(question, next(self.adapted(question, ZERO).rules()))
         if (node := self._only_coordinate(question)) is not None:
@@ -137,14 +138,24 @@ class OnMesh(Basis):
             each = (question.about(pick(expr, expr.axes[0], i)) for i in range(question.shape[0]))
             return SideBySide([self.grid.basis(one).law(one) for one in each])
 
-        value, basis = self._function(question), self
-        law = Sections(next(self._lines()), value)
+        if self.is_outer_enough:
+            return self._sections(question)
+        # A level that runs along one order's lines cuts cleanly across the other's.
+        value = self._function(question)
+        bases = [OnMesh(self.grid, self.grid.mesh(first)) for first in (0, 1)]
+        best = min(bases, key=lambda each: Sections(each.mesh.lines(), value).error())
+        return best._sections(question)
+
+    def _sections(self, question: Question) -> Law:
+        expr, space, value, basis = question.expr, self.space, self._function(question), self
+        if np.isnan((law := Sections(next(self._lines()), value)).values).any():
+            raise Unsuited("the expression is not always a number")
         if law.turns_back() or has_steps(expr, space.values):
             slopes = gradient(space.in_coordinates(expr), list(space.columns))
             basis = self.adapted(question, ZERO, [each for each in slopes if each is not ZERO])
         for lines in basis._lines():
             law = Sections(lines, value)
-            if (error := law.error()) < 1e-6:
+            if not 1e-6 < (error := law.error()) < 5e-3:
                 break
         if not error < 5e-4:  # Draws would do about as well.
             raise Unsuited("no rule was fine enough")

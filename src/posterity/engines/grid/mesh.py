@@ -14,7 +14,7 @@ from ...graph import Array, Values
 from ..basis import Rule
 from ..target import Unsure
 from .panels import DOUBTS, LOWEST, POINTS, LogDensity, Panels, between, log_totals, places_within
-from .refine import LOG_TOLERANCE, Integrals, integrate, with_breaks
+from .refine import FARTHEST, HIDDEN_RISE, LOG_TOLERANCE, Integrals, integrate, with_breaks
 from .space import Breaks, Columns, Space
 
 MAX_ERROR = 1e-5
@@ -70,6 +70,8 @@ class Mesh:
         self._switches = {first: [each.along(first, self.second, most) for each in breaks]}
         if self.second is not None:
             self._switches[self.second] = [each.along(self.second, None, most) for each in breaks]
+        # A tilt may take all the weight away from the bulk, which the mean still needs.
+        self._log_slight = LOWEST if tilt else _LOG_SLIGHT
         self._points, self._best = 0.0, LOWEST
         self._solved: dict[tuple[int, float], int] = {}
         self._inner: list[Integrals] = []
@@ -132,7 +134,7 @@ class Mesh:
             edges = _on_each(np.arange(len(some)), self.space.first_edges[self.second])
             panels, masses, errors = self._integrate_inner(states, others, edges, LOG_TOLERANCE)
             self._best = max(self._best, masses.max())
-            panels = panels.only(panels.log_masses > masses[panels.line] + 2 * _LOG_SLIGHT)
+            panels = panels.only(panels.log_masses > masses[panels.line] + 2 * self._log_slight)
             panels.line += len(self._solved)
             self._inner.append(Integrals(panels, masses, errors))
             self._solved.update({key: len(self._solved) + i for i, key in enumerate(some)})
@@ -149,6 +151,8 @@ class Mesh:
             *self._broken(self.second, states, others, *edges),
             most_panels=_MOST_PANELS[2],
             best=self._best,
+            # Remote lines must be less rough than what the outer rule takes for a peak.
+            hidden_rise=4 * HIDDEN_RISE,
             log_tolerance=log_tolerance,
         )
 
@@ -167,7 +171,7 @@ class Mesh:
 
     @cached_property
     def _weighty(self) -> Panels:
-        return self.outer.only(self.outer.log_masses > self.log_total + _LOG_SLIGHT)
+        return self.outer.only(self.outer.log_masses > self.log_total + self._log_slight)
 
     def outer_lines(self, parts: int = 1) -> Lines:
         """One line for each state, with any inner coordinate integrated out."""
@@ -189,7 +193,7 @@ class Mesh:
         )
         panels = stored.only(rows)
         log_weights = outer.log_spans.ravel()
-        kept = panels.log_masses + log_weights[line] > self.log_total + _LOG_SLIGHT
+        kept = panels.log_masses + log_weights[line] > self.log_total + self._log_slight
         panels = Panels(line, panels.left, panels.right, panels.logs).only(kept)
         states, others = outer.line.repeat(POINTS), outer.places.ravel()
         panels = _divided(panels, parts, self._along(self.second, states, others))
@@ -200,17 +204,21 @@ class Mesh:
         panels = lines.panels
         logs = (panels.log_weights + lines.log_weights[panels.line, None]).ravel()
         doubts = (DOUBTS + lines.doubts[panels.line, None]).ravel()
-        kept = logs > self.log_total + _LOG_SLIGHT
+        kept = logs > self.log_total + self._log_slight
         state, places = lines.located(panels.line.repeat(POINTS)[kept], panels.places.ravel()[kept])
-        logs = logs[kept]
+        logs, values = logs[kept], self.space.unknowns_at(state, places)
         if self.tilt:
             tilts = self.tilt(self.space.at(state, places), len(state)).clip(0, MAX_TILT)
-            if np.exp(logs[tilts == MAX_TILT] - self.log_total).sum() > 1e-9:
+            sizes = [np.abs(x).reshape(len(x), -1).max(axis=1) for x in values.values()]
+            is_vast = (tilts == MAX_TILT) | (np.max(sizes, axis=0) > FARTHEST)
+            if np.exp(logs[is_vast] - self.log_total).sum() > 1e-9:
                 raise Unsure("the tails are too heavy")
             logs = logs - tilts
         weights = np.exp(logs - logs.max())
         weights /= weights.sum()
-        return Rule(self.space.unknowns_at(state, places), weights, weights * doubts[kept])
+        counts = weights > 0
+        values = {node: x[counts] for node, x in values.items()}
+        return Rule(values, weights[counts], (weights * doubts[kept])[counts])
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, list[Array]]:
         """States and coordinates. Each draw of the outer coordinate gets a line of its own."""
@@ -234,7 +242,7 @@ class Mesh:
             )
             edges = np.tile(line, 2), np.concatenate([panels.left[rows], panels.right[rows]])
             found = self._integrate_inner(states[part], places[part], edges, np.log(1e-4))
-            if (missed := np.flatnonzero(found.log_masses == -np.inf)).size:
+            if (missed := np.flatnonzero(found.log_masses < totals[near] - 5)).size:
                 more = _on_each(missed, self.space.first_edges[self.second])
                 edges = np.concatenate([edges[0], more[0]]), np.concatenate([edges[1], more[1]])
                 found = self._integrate_inner(states[part], places[part], edges, np.log(1e-4))

@@ -30,7 +30,7 @@ _LOG_MARGIN = float(np.log(1e-5))  # Of the mass beyond the ends, as a share of 
 FARTHEST = 1e100
 MAX_ROUNDS = 120
 _STEEP = 25.0  # A fall in log density beyond which nothing counts.
-_HIDDEN_RISE = 30.0  # How many times its visible fall a peak might rise: log(width / needle).
+HIDDEN_RISE = 30.0  # How many times its visible fall a peak might rise: log(width / needle).
 _SUMS = np.column_stack([WEIGHTS, SERIES[:, -2:]])
 
 Switches = Callable[[Array, Array], Array]  # Of (line, place): a row of values that change sign.
@@ -59,6 +59,7 @@ def integrate(
     most_panels: int,
     best: float = LOWEST,
     log_tolerance: float = LOG_TOLERANCE,
+    hidden_rise: float = HIDDEN_RISE,
 ) -> Integrals:
     """Refine the panels between these edges, and add more outside them while mass lies there.
 
@@ -83,15 +84,11 @@ def integrate(
             line = table[:, _LINE].astype(int)
             totals = np.maximum(log_totals(line, table[:, _MASS], lines), LOWEST)
             best = max(best, totals.max())
-            divided, outward = _verdicts(table, totals[line], best, log_tolerance)
+            divided, outward = _verdicts(table, totals[line], best, log_tolerance, hidden_rise)
             busy = np.bincount(line, divided | outward.any(axis=0), lines) > 0
             spent = np.bincount(line, minlength=lines) > (most_panels if rounds_left else 0)
-            spent[
-                line[
-                    outward.any(axis=0)
-                    & (np.abs(table[:, [_LEFT, _RIGHT]]).max(axis=1) >= FARTHEST)
-                ]
-            ] = True
+            endless = outward & (np.abs(table[:, [_LEFT, _RIGHT]].T) >= FARTHEST)
+            spent[line[endless.any(axis=0)]] = True
             unsettled |= busy & spent
             going = (busy & ~spent)[line]
             finished.append(table[~going])
@@ -122,8 +119,8 @@ def _describe(line: Array, left: Array, right: Array, logs: Array, start: int) -
     point, panel = np.nonzero((rises[:-1] > 0) & (rises[1:] <= 0))
     sides = np.stack([rises[point, panel], -rises[point + 1, panel]])
     falls = np.where(sides < np.inf, sides, 0).max(axis=0)
-    falls[sides.min(axis=0) < 1e-9 * falls] = 0  # Flat on one side: a step, not a peak.
-    hopes = across[point + 1, panel] + _HIDDEN_RISE * falls
+    falls[sides.min(axis=0) < 1e-6] = 0  # Flat on one side: a step, not a peak.
+    hopes = across[point + 1, panel] + HIDDEN_RISE * falls
     order = np.argsort(np.where(falls > 1, hopes, -np.inf))
     peak, fall = np.ones(len(line)), np.zeros(len(line))
     peak[panel[order]], fall[panel[order]] = point[order] + 1, falls[order]
@@ -136,7 +133,7 @@ def _describe(line: Array, left: Array, right: Array, logs: Array, start: int) -
 
 
 def _verdicts(
-    table: Array, totals: Array, best: float, log_tolerance: float
+    table: Array, totals: Array, best: float, log_tolerance: float, hidden_rise: float
 ) -> tuple[Array, Array]:
     """Which panels to divide, and which to add a panel to the (left, right) of."""
     line, left, right, _, top, mass, error, first, second, last_but_one, last, _, fall = table.T
@@ -153,7 +150,7 @@ def _verdicts(
         is_peak = (end + 0.01 + noise >= outside) & (inside > -np.inf)
         fall = np.fmax(fall, np.where(is_peak, end - inside, 0))
     width, reach = right - left, np.maximum(np.abs(left), np.abs(right))
-    sharp = (fall > 1 + noise) & (top + _HIDDEN_RISE * fall + np.log(width) > best - 2 * _STEEP)
+    sharp = (fall > 1 + noise) & (top + hidden_rise * fall + np.log(width) > best - 2 * _STEEP)
     divided = (rough | sharp) & (width > 256 * EPSILON * reach)
 
     outward = []
@@ -164,7 +161,7 @@ def _verdicts(
         # How far the density carries on at its present slope; a power law's reach is |place|.
         carry = np.fmin(np.abs(place) + width, width / np.abs(inside - end))
         matters = end + np.log(carry) > reference + log_tolerance + _LOG_MARGIN
-        rising = (end > inside + noise + 1e-9) & (end + _HIDDEN_RISE * 100 * (end - inside) > best)
+        rising = end > inside + noise + 1e-9
         outward.append(is_end & (matters | rising))
     return divided, np.array(outward)
 

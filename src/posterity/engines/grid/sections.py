@@ -47,7 +47,10 @@ class Sections(Law):
     def turns_back(self) -> bool:
         """Whether the value both rises and falls along some line."""
         steps, line = np.diff(self.values, axis=1), self.lines.panels.line
-        rises, falls = (np.bincount(line, moves.any(axis=1)) for moves in (steps > 0, steps < 0))
+        noise = 1e-13 * np.abs(self.values[:, 1:])
+        rises, falls = (
+            np.bincount(line, moves.any(axis=1)) for moves in (steps > noise, steps < -noise)
+        )
         return bool((rises * falls).any())
 
     def error(self) -> float:

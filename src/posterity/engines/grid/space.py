@@ -51,7 +51,7 @@ class Space:
         self.dimensions = elements([each.node for each in self.continuous], joint)
         if not 0 < self.dimensions <= MAX_COORDINATES:
             raise Unsuited(
-                f"it takes one or two continuous unknowns, and this model has {self.dimensions:,}"
+                f"a grid takes one or two continuous unknowns, and this model has {self.dimensions:,}"
             )
         self.states = States(joint, MAX_GRID_STATES).add_finite(filter(is_discrete, joint.unknowns))
         self.columns: dict[Expr, range] = {}  # Each free node's coordinates.
@@ -153,6 +153,8 @@ def switches_in(root: Expr, free: Sequence[Expr]) -> tuple[list[Expr], list[Expr
         if node not in live:
             continue
         match node:
+            case Expr(Op.LESS, [a, b]) if {where(node, a, b), where(node, b, a)} <= live:
+                pass  # It only sorts two terms, as in `log_add_exp`, which is smooth.
             case Expr(Op.LESS, [a, b]) | Expr(Op.AT_MOST | Op.MINIMUM | Op.MAXIMUM, [b, a]):
                 steps.append(b - a)
                 hiding += node.args
