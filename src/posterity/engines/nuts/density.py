@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,11 +18,11 @@ _SHORT = 25  # The elements of a vector this short count as top-level unknowns.
 class Density:
     """The kernel's outputs are the gradient, each effect's pull and w, and the unknowns' values."""
 
-    def __init__(self, joint: Joint) -> None:
+    def __init__(self, joint: Joint, *, straighten: bool = False) -> None:
         self.joint = joint
         self.likelihood = likelihood_of(joint)
         began = time.process_time()
-        model = reparameterise(self.likelihood)
+        model = reparameterise(self.likelihood, straighten=straighten)
         kernel = _compile(model)
         self.compile_s = time.process_time() - began
 
@@ -40,6 +41,8 @@ class Density:
         tuned = [node for effect in model.effects for node in effect.free]
         outputs = iter(self.program.outputs.slices[len(model.free) :])
         self.pulls, self.latents = ({node: next(outputs) for node in tuned} for _ in range(2))
+        values = dict(zip(model.values, outputs, strict=True))
+        self.latents |= {free: values[node] for free, node in model.by_value.items()}
         lengths = [place.stop - place.start for place in self.places.values()]
         self.is_effect = np.repeat([node in model.centred for node in model.free], lengths)
         owners = np.repeat(lengths, lengths)
@@ -56,11 +59,25 @@ class Density:
 
 
 def _compile(model: Reparameterised) -> Kernel:
-    nudges = [node for effect in model.effects for node in effect.nudges]
+    nudges = tuple(node for effect in model.effects for node in effect.nudges)
     latent = [node for effect in model.effects for node in effect.latent]
-    varying = model.free + nudges
-    density, *shown = regroup([model.log_density, *latent, *model.values.values()], varying)
+    roots = (model.log_density, *latent, *model.values.values())
+    axes = tuple(node.axes for node in [*model.free, *nudges, *nudges, *model.values])
+    used = g.union(*axes, *(node.axes for node in g.ordered(roots)))
+    sizes = tuple((axis, g.size_of(axis, model.sizes)) for axis in used)
+    return _kernel(roots, tuple(model.free), nudges, axes, sizes)
+
+
+@lru_cache(maxsize=32)  # Many fits of one model would otherwise spend a third of their time here.
+def _kernel(
+    roots: tuple[Expr, ...],
+    free: tuple[Expr, ...],
+    nudges: tuple[Expr, ...],
+    axes: tuple[g.Axes, ...],
+    sizes: tuple[tuple[g.Axis, int], ...],
+) -> Kernel:
+    varying = [*free, *nudges]
+    density, *shown = regroup(roots, varying)
     outputs = [density, *g.gradient(density, varying), *shown]
-    density, *outputs = regroup(g.substitute(outputs, dict.fromkeys(nudges, ZERO)), model.free)
-    axes = [node.axes for node in [*varying, *nudges, *model.values]]
-    return Kernel(density, list(zip(outputs, axes, strict=True)), model.free, model.sizes)
+    density, *outputs = regroup(g.substitute(outputs, dict.fromkeys(nudges, ZERO)), free)
+    return Kernel(density, list(zip(outputs, axes, strict=True)), free, dict(sizes))
