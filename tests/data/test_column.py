@@ -120,6 +120,9 @@ def test_levels(cells, levels):
 
 def test_an_empty_label_has_no_code():
     assert column("b", None, "a", " ").labels().codes.tolist() == [1, -1, 0, -1]
+    assert column(2.5, None, -1, np.nan).labels().codes.tolist() == [1, -1, 0, -1]
+    days = np.array(["2026-02-01", "NaT", "2026-01-01", "NaT"], "datetime64[D]")
+    assert column(*days).labels().codes.tolist() == [1, -1, 0, -1]
 
 
 def test_na_among_labels_is_a_label_with_a_finding():

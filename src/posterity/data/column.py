@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.data import numerals
-from posterity.data.cells import Cells, Floats, Integers, Kind, Moments, Texts
+from posterity.data.cells import Cells, Floats, Integers, Kind, Moments, Texts, Values
 from posterity.data.numerals import Unreadable
 from posterity.errors import DataError
 from posterity.findings import Finding
@@ -91,6 +91,12 @@ class Column:
             kinds = {b.cells.kind for b in self.batches if any(b.cells.labels().words)}
         return kinds.pop() if len(kinds) == 1 else "text"
 
+    @property
+    def has_categories(self) -> bool:
+        """Whether it came from a frame's column of categories."""
+        cells = (batch.cells.plain() for batch in self.batches)
+        return any(isinstance(each, Texts) and each.ordered for each in cells)
+
     def place(self, row: int) -> str:
         """Where a row (counted from 0) came from, like `data.csv:3`."""
         batch, row = self._locate(row)
@@ -123,6 +129,8 @@ class Column:
         if len(self.shape) > 1:
             raise DataError(self.place(0), f"`{self.name}` is a matrix, so it cannot be labels")
         parts = self._converted(lambda cells: cells.labels())
+        if len(parts) == 1 and isinstance(self.batches[0].cells.plain(), Values):
+            return _already_in_order(*parts[0])
         used = {
             words[code]
             for codes, words in parts
@@ -216,6 +224,13 @@ class Column:
             "missing, leave those cells empty.",
             count,
         )
+
+
+def _already_in_order(codes: Integers, words: Sequence[str]) -> Labels:
+    """Typed values give their words sorted, with no case, and with any empty one last."""
+    if words and not words[-1]:
+        return Labels(np.where(codes == len(words) - 1, -1, codes), tuple(words[:-1]))
+    return Labels(codes, tuple(words))
 
 
 def natural_order(labels: Iterable[str]) -> list[str]:
