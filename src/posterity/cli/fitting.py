@@ -44,7 +44,7 @@ engine_options = options(
 output_options = options(
     click.option("--ask", multiple=True, metavar="EXPR", help="An expression or a condition."),
     click.option("--odds", multiple=True, metavar="COND", help="Show a condition's Bayes factor."),
-    click.option("--work", is_flag=True, help="Show the arithmetic of an exact answer."),
+    click.option("--work", is_flag=True, help="Show the arithmetic, as a table."),
     mass_option,
     click.option("--all", "unfolded", is_flag=True, help="Print every element of long vectors."),
     click.option("--save", metavar="FILE", help="Save the result for the other commands."),
