@@ -2,16 +2,18 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
+import polars as pl
 import pytest
 
 import posterity as po
-from posterity.belief import jobs
+from posterity.belief import jobs, subsets
 
 LINE = po.Model("y ~ Normal(a + b * x, s)\na, b ~ Normal(0, 3)\ns ~ Exponential(1)")
 COIN = po.Model("W ~ Binomial(N, p)\np ~ Beta(1, 1)")
@@ -47,6 +49,11 @@ def test_a_failed_subset_is_named():
     assert "No answer for b: row 2" in repr(fits)
 
 
+def test_a_subset_of_a_frame_travels_without_the_other_rows():
+    first, *_ = subsets.split(LINE.statements, pl.DataFrame(stores(500)), "store", None)
+    assert len(pickle.dumps(first)) < 3000
+
+
 def test_checks_run_only_if_asked():
     model, data = po.Model("W ~ Binomial(90, p)\np ~ Beta(1, 99)"), {"g": [1, 2], "W": [1, 80]}
     assert not model.fit_each(data, "g").findings
@@ -80,6 +87,17 @@ def test_a_seed_gives_the_same_figures_however_they_are_made(request):
     assert list(LINE.fit_each(stores(6), "store", seed=1)) == list(here)
 
 
+def test_refits_are_the_same_in_another_process():
+    data = stores(1)
+    data["y"][0] = 40
+    post = LINE.fit(pl.DataFrame(data), seed=1, checks=False)
+    with jobs._pool(1) as pool:
+        loo, priors = post.loo(executor=pool), post.sensitivity(executor=pool)
+    assert loo.methods[0] == "refitted"
+    assert (loo.pointwise == post.loo().pointwise).all()
+    assert (priors.mean == post.sensitivity().mean).all()
+
+
 def test_an_item_that_kills_its_worker_loses_no_others(workers):
     def job(item, threads):
         return os._exit(1) if item == 3 else (item, threads)
@@ -107,6 +125,19 @@ def test_a_script_needs_no_main_guard(tmp_path):
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120)
     expected = COIN.calibrate({"N": 9}, seed=1, replications=20).ranks.sum()
     assert (done.stdout, done.stderr) == (f"{expected}\n", "")
+
+
+def test_workers_end_with_a_parent_that_is_killed():
+    script = (
+        "import os, time\n"
+        "from posterity.belief import jobs\n"
+        "with jobs._pool(1) as pool:\n"
+        "    pool.submit(time.sleep, 0).result()\n"
+        "    os._exit(7)\n"
+    )
+    # The worker shares the output, which therefore ends only when the worker does.
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert done.returncode == 7
 
 
 class Killing(Executor):

@@ -14,6 +14,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import islice
+from threading import Thread
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -207,10 +208,22 @@ def _pool(workers: int) -> Iterator[Executor]:
     """Unlike the standard library's, loky's workers do not run the user's script again."""
     import loky
 
-    pool = loky.ProcessPoolExecutor(workers, env=dict.fromkeys(_THREAD_SETTINGS, "1"))
+    env = dict.fromkeys(_THREAD_SETTINGS, "1")
+    pool = loky.ProcessPoolExecutor(workers, initializer=_end_with_parent, env=env)
     try:
         yield pool
     except BaseException:
         pool.shutdown(kill_workers=True)
         raise
     pool.shutdown()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed cannot stop its workers, which would otherwise wait for ever."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    Thread(target=watch, args=(os.getppid(),), daemon=True).start()

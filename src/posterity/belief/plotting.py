@@ -28,7 +28,7 @@ from ..show.pictures.shrinkage import is_pooled, shrinkage
 from ..show.pictures.steps import steps
 from .arguments import one_of, questions, share, words
 from .asking import require_single
-from .verdict_plots import loo_picture, sensitivity_pictures
+from .verdict_plots import calibration_pictures, loo_picture, sensitivity_pictures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

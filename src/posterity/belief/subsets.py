@@ -153,7 +153,17 @@ def split(
         columns.append(column)
     if len({column.table for column in columns}) != 1:
         raise ModelError(None, "`by` must name one or more columns of the same table")
-    return Subsets(dataset.keep(wanted(statements).among(dataset)), columns)
+    used = dataset.keep(wanted(statements).among(dataset)).values()
+    return Subsets(Dataset(map(_loaded, used), dataset.source, dataset.findings), columns)
+
+
+def _loaded(column: Column) -> Column:
+    """Rows taken from a frame that is still unread would carry all of it to their worker."""
+    try:
+        batches = [batch._replace(cells=batch.cells.plain()) for batch in column.batches]
+    except DataError:  # It matters only if the model turns out to use the column.
+        return column
+    return Column(column.name, batches, column.table)
 
 
 def _parts(label: Label) -> tuple[str, ...]:

@@ -124,10 +124,7 @@ def through(question: Question, node: Expr, law: Law) -> Law:
     def quantile(chances: Array) -> Array:
         if repeats > 1 and chances.shape[1] > 1:
             raise Unsuited("elements that share a variable need different chances")
-        return _either(rises, lambda: value_at(chances), lambda: value_at(1 - chances))
+        found = value_at(chances)
+        return found if rises.all() else np.where(rises, found, value_at(1 - chances))
 
     return Curve(quantile)
-
-
-def _either(first: Array, a: Callable[[], Array], b: Callable[[], Array]) -> Array:
-    return a() if first.all() else np.where(first, a(), b())

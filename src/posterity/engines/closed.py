@@ -64,7 +64,7 @@ class Closed(Forward):
             question.expr,
             *(x for v in question.simulated for x in v.distribution.expressions()),
         ]
-        variables, nodes = [], {}
+        variables, nodes = [], dict[Expr, Expr]()
         for each in question.unknowns:
             variable = conjugate.family_of(closed[each.node], self.joint)
             found = conjugate.sites(roots, each.node)

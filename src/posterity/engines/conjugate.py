@@ -98,7 +98,7 @@ def updates(joint: Joint) -> list[Update]:
 
 def posterior_joint(joint: Joint, found: list[Update]) -> Joint:
     """A joint with no outcomes, whose priors are the posteriors."""
-    variables, data = [], {}
+    variables, data = [], dict[Expr, Array]()
     for variable, family, prior, added in found:
         node = variable.node
         names = [placeholder(f"#{name} of {node.detail}", *node.axes) for name in family.parameters]

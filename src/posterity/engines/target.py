@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from ..native import Program
 
 CHUNK_VALUES = 1 << 15  # Of any one array, so that all stay in the cache.
+_FEW_ROWS = 31
 _WORTH_COMPILING = 30_000_000  # Operations, which take NumPy about as long as a compile.
 
 
@@ -73,31 +75,37 @@ class Target:
     """A scalar function of the `free` nodes. It is compiled once that has become worthwhile."""
 
     def __init__(self, root: Expr, free: Sequence[Expr], data: Values, sizes: Sizes) -> None:
-        from ..rewrite import shrink
+        if max(sizes.values(), default=0) > _FEW_ROWS:
+            from ..rewrite import shrink
 
-        self.root, self.data, self.sizes = shrink(root, data, sizes)
+            root, data, sizes = shrink(root, data, sizes)
+        self.root, self.data, self.sizes = root, data, sizes
         self.free = free
         live = dependents([self.root], free)
-        self.cost = sum(math.prod(shape_of(node.axes, self.sizes)) for node in live)
-        self.spent = 0
-        self._fixed = folded([self.root], self.data, self.sizes)
-        self._step = max(CHUNK_VALUES // widest([self.root], self.sizes, free), 1)
+        widths = [math.prod(shape_of(node.axes, sizes)) for node in live]
+        self.cost, self.spent = sum(widths), 0
+        self._step = max(CHUNK_VALUES // max([1, *widths]), 1)
         self._compiles = not any(node.op is Op.GATHER and node.args[1] in live for node in live)
         self._program: Program | None = None
 
     def __call__(self, values: Values, count: int) -> Array:
         """The value at `count` points, with minus infinity for NaN."""
+        is_once = not self.spent and count <= self._step
         self.spent += count * self.cost
         if self._compiles and self.spent > _WORTH_COMPILING:
             result = self._compiled(values, count)
         else:
-            result = np.empty(count)
+            result, fixed = np.empty(count), self.data if is_once else self._fixed
             for start in range(0, count, self._step):
                 part = slice(start, start + self._step)
-                known = self._fixed | {node: values[node][part] for node in self.free}
+                known = {**fixed, **{node: values[node][part] for node in self.free}}
                 result[part] = evaluate(self.root, known, self.sizes)
         result[np.isnan(result)] = -np.inf
         return result
+
+    @cached_property
+    def _fixed(self) -> Values:
+        return folded([self.root], self.data, self.sizes)
 
     def _compiled(self, values: Values, count: int) -> Array:
         if self._program is None:

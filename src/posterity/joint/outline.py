@@ -101,6 +101,10 @@ def key_of(node: Node) -> str | None:
     return f"`{fingerprint(node)}" if is_plain and is_condition(node) else None
 
 
+def _never(node: Node) -> bool:
+    return False
+
+
 class Outline:
     """Which statement gives each name its meaning."""
 
@@ -122,10 +126,13 @@ class Outline:
             self.definitions, self._definitions_in, lambda name: self.definitions[name].name.span
         )
 
-    def reach(self, *roots: Node, outcomes: Collection[str] = ()) -> dict[str, Node]:
+    def reach(
+        self, *roots: Node, outcomes: Collection[str] = (), skipped: Callable[[Node], bool] = _never
+    ) -> dict[str, Node]:
         """The first mention of each name that these expressions read, through any definitions.
 
-        Those of `outcomes` that are read only as observed columns are left out.
+        Those of `outcomes` that are read only as observed columns are left out, and so is
+        whatever lies within a `skipped` expression.
         """
         found: dict[str, Node] = {}
         entered: set[tuple[str, bool]] = set()
@@ -141,7 +148,7 @@ class Outline:
                 if node.name in self.definitions and (node.name, passive) not in entered:
                     entered.add((node.name, passive))
                     stack.append((self.definitions[node.name].value, passive))
-            else:
+            elif not skipped(node):
                 passive = passive or reads_observed(node)
                 found |= {pattern_key(text.value): text for text in _patterns(node)}
                 stack.extend((child, passive) for child in reversed(children(node)))
@@ -152,6 +159,13 @@ class Outline:
         around = [name for name in names_in(declaration.target) if name is not declaration.subject]
         roots = around if declaration.is_transformed else declaration.indices
         return self.reach(declaration.statement.distribution, *roots, outcomes=outcomes)
+
+    def is_frozen(self, node: Node, outcomes: Collection[str]) -> bool:
+        """Whether this is a statistic of columns, which keeps its value from the first fit."""
+        if not reads_observed(node) or is_call(node, "lag"):
+            return False
+        drawn = (self.declared.get(key) for key in self.reach(node, outcomes=outcomes))
+        return not any(drawn)
 
     def is_derived(self, declaration: Declaration) -> bool:
         """Whether it observes something worked out from columns: a condition or a defined name."""

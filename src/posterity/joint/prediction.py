@@ -1,6 +1,7 @@
 """A fitted model bound again, to the rows and the interventions of a prediction."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -184,12 +185,17 @@ def _effects(
     def names(keys: Collection[str]) -> set[str]:
         return {*keys, *fitted.column_names(keys)}
 
+    is_frozen = partial(outline.is_frozen, outcomes=outcomes)
     children: dict[str, list[str]] = {}
     fixed = outcomes & settings.keys()
     for name, declaration in outline.declarations.items():
         if name in outcomes and not settings.keys().isdisjoint(names(outline.sources(declaration))):
             fixed |= {name}
-        for key in names(outline.reads(declaration)) - names(outline.reach(*declaration.indices)):
+        # A prior like `Normal(mean(x), 1)` does not move when `x` is set.
+        law = declaration.statement.distribution
+        frozen = outline.reach(law).keys() - outline.reach(law, skipped=is_frozen).keys()
+        causes = outline.reads(declaration).keys() - frozen
+        for key in names(causes) - names(outline.reach(*declaration.indices)):
             parent = outline.declared[key].name if key in outline.declared else key
             children.setdefault(parent, []).append(name)
     return fixed, closure([*settings, *fixed], children)

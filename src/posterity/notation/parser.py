@@ -278,8 +278,8 @@ class Parser:
             mend = "Write `*` to multiply, and put a name that has spaces in backticks."
         elif token.value in KEYWORDS:
             mend = "To use this word as a name, put it in backticks."
-        elif token.value in ("=", "|"):
-            mend = {"=": "Write `==` to compare.", "|": "Write `or`."}[token.value]
+        elif token.value in ("=", "|", "||"):
+            mend = "Write `==` to compare." if token.value == "=" else "Write `or`."
         return ModelError(token.span, f"expected {expected}, but found `{token.value}`", mend)
 
 

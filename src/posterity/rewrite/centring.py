@@ -9,7 +9,7 @@ weak and the centred form where they are strong, element by element. Any I and h
 posterior unchanged, so they are run-time inputs, which warm-up measures.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from .. import distributions as d
@@ -53,12 +53,9 @@ class Coordinates(NamedTuple):
     effect: Effect | None = None
 
 
-def coordinates(
-    variable: Variable, is_unknown: Callable[[Expr], bool], exact: Pull | None = None
-) -> Coordinates:
+def coordinates(variable: Variable, is_tuned: bool, exact: Pull | None = None) -> Coordinates:
     """The expressions may still read the nodes of earlier unknowns."""
     prior = variable.distribution
-    is_tuned = any(map(is_unknown, g.inputs(*prior.expressions())))
     if isinstance(prior, d.Process):
         return _of_process(variable, prior, exact)
     if isinstance(prior, d.MVNormal):

@@ -145,3 +145,14 @@ def test_a_prior_that_depends_on_a_finite_unknown():
     wide = sample(text, {"y": 2.0}).draws["wide"]
     chances = np.array([0.7, 0.3]) * stats.norm.pdf(2, 0, np.hypot([0.5, 3], 1))
     assert_mean(wide, chances[1] / chances.sum())
+
+
+def test_a_positive_slope_on_a_predictor_far_from_zero():
+    rng = np.random.default_rng(3)
+    x, y = rng.normal(100, 1, 80), rng.normal(size=80)
+    text = "y ~ Normal(a + b * x, 1)\na ~ Normal(0, 1000)\nb ~ HalfNormal(1)"
+    b = sample(text, {"x": x, "y": y}).draws["b"]
+    precision = np.linalg.inv(np.eye(80) + 1000.0**2)
+    variance = 1 / (x @ precision @ x + 1)
+    mean, sd = variance * x @ precision @ y, np.sqrt(variance)
+    assert_mean(b, stats.truncnorm(-mean / sd, np.inf, mean, sd).mean())

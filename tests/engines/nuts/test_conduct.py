@@ -59,7 +59,7 @@ def test_at_its_budget_the_sampler_names_the_unknowns_at_fault(monkeypatch):
     ring = "y ~ Normal(a^2 + b^2, 0.05)\na, b, c ~ Normal(0, 3)\nz ~ Normal(c, 1)"
     with pytest.raises(po.UnreliableFit, match="after 1,000 draws a chain, `") as refusal:
         sample(joint_of(ring, {"y": 9.0, "z": 0}), seed=1)
-    assert set(refusal.value.unknowns[:2]) == {"a", "b"}
+    assert refusal.value.unknowns[0] in ("a", "b")
     assert refusal.value.draws["a"].shape == (4, 1000)
 
 

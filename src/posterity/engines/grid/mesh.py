@@ -80,7 +80,8 @@ class Mesh:
         edges = start.outer.edges() if start else _on_each(states, space.first_edges[first])
         edges = self._broken(first, states, np.zeros(len(states)), *edges)
         found = integrate(self._outer_density, *edges, most_panels=_MOST_PANELS[space.dimensions])
-        self.outer, self.log_masses = found.panels, found.log_masses
+        self.outer: Panels = found.panels
+        self.log_masses = found.log_masses
         self.log_total = float(log_totals(0 * states, found.log_masses, 1)[0])
         if self.log_total == -np.inf:
             raise Nowhere("the density is zero wherever it looked")

@@ -68,8 +68,8 @@ class Sections(Law):
         lower, middle, upper = self.rough.quantile(np.array([[0.1], [0.5], [0.9]])).ravel()
         scale = (upper - lower) or 1.0
         low, high = (self.rough.quantile((chances + by).clip(0, 1)) for by in (-0.15, 0.15))
-        ends = np.arcsinh((np.array([low, high]) - middle) / scale)
-        found = solve(lambda u: self.cdf(middle + scale * np.sinh(u)) - chances, *ends, 1e-11)
+        a, b = (np.arcsinh((end - middle) / scale) for end in (low, high))
+        found = solve(lambda u: self.cdf(middle + scale * np.sinh(u)) - chances, a, b, 1e-11)
         inner = middle + scale * np.sinh(found)
         return np.where(chances <= 0, low, np.where(chances >= 1, high, inner))
 
@@ -85,7 +85,7 @@ class Sections(Law):
 
         def excess(place: Array) -> Array:
             found: Array = self.value(*self.lines.located(panels.line[panel], place))
-            return found - levels[level]  # type: ignore[no-any-return]
+            return found - levels[level]
 
         if len(pair):
             beyond = 1 - panels.share_below(panel, solve(excess, low, high, 1e-11 * (high - low)))

@@ -51,7 +51,8 @@ class Space:
         self.dimensions = elements([each.node for each in self.continuous], joint)
         if not 0 < self.dimensions <= MAX_COORDINATES:
             raise Unsuited(
-                f"a grid takes one or two continuous unknowns, and this model has {self.dimensions:,}"
+                "a grid takes one or two continuous unknowns, "
+                f"and this model has {self.dimensions:,}"
             )
         self.states = States(joint, MAX_GRID_STATES).add_finite(filter(is_discrete, joint.unknowns))
         self.columns: dict[Expr, range] = {}  # Each free node's coordinates.
@@ -148,7 +149,7 @@ def switches_in(root: Expr, free: Sequence[Expr]) -> tuple[list[Expr], list[Expr
     A bump such as exp(-x²) on a flat background gives no sign of itself from a distance.
     """
     live = dependents([root], free)
-    steps, hiding = [], []
+    steps, hiding = [], list[Expr]()
     for node in ordered([root], lambda node: node.op is Op.DETACH or node not in live):
         if node not in live:
             continue

@@ -12,6 +12,7 @@ from .metric import DENSE, Metric, estimate
 from .pulls import recentre
 
 STARTS = 16  # Dispersed starts in the search for further modes.
+_SCANNED = 30  # Top-level coordinates that are also searched one at a time.
 LEAST_SHARE = 1e-3  # A mode with less of the mass than this is ignored.
 _MOST_NUMBERS = 1 << 21
 _FUNNEL = 20  # A peak with this much less log mass than the priors' centre is no place to start.
@@ -77,11 +78,16 @@ def _settle(density: Density, chains: Chains, position: Array, rng: np.random.Ge
     """Climb, centre the effects on what the data say there, and climb again."""
     for budget in (40, 100) if density.effects else ():
         position = _recentred(density, chains, chains.climb(position[None], budget, 1e-2)[0], rng)
+    return _summit(density, chains, position, rng)
+
+
+def _summit(density: Density, chains: Chains, position: Array, rng: np.random.Generator) -> Mode:
+    """Climb to the very top: a point part way along a bent ridge could pass for another mode."""
     for _ in range(5):
-        position = chains.climb(position[None], 500, 1e-4)[0]
+        position = chains.climb(position[None], 500, 1e-8)[0]
         mode, distance = _survey(density, chains, position, rng)
         chains.metric = mode.metric
-        if distance < 0.5:
+        if distance < 0.02:
             break
     return mode
 
@@ -142,23 +148,47 @@ def _survey(
     return Mode(position, metric, float(heights[0])), float(distance)
 
 
+def _levels(count: int) -> Array:
+    """From -2.5 to 2.5 standard deviations of a prior, closer together near its centre."""
+    return np.sinh(np.linspace(-2, 2, count)) * (2.5 / np.sinh(2))
+
+
+def _other_slopes(density: Density, chains: Chains, best: Mode) -> list[Array]:
+    """Points that differ from the mode in one coordinate, where uphill leads away from it."""
+    coordinates = density.top_level[~density.is_effect[density.top_level]][:_SCANNED]
+    if not coordinates.size:
+        return []
+    levels = _levels(10)
+    which, rows = coordinates.repeat(len(levels)), np.arange(coordinates.size * len(levels))
+    points = np.tile(best.position, (len(rows), 1))
+    points[rows, which] = np.tile(levels, coordinates.size)
+    heights, outputs = chains.evaluate(points)
+    leads_away = outputs[rows, which] * (points[rows, which] - best.position[which]) > 1
+    return [points[i] for i in np.argsort(-heights) if leads_away[i]][:STARTS]
+
+
 def _search(density: Density, chains: Chains, best: Mode, rng: np.random.Generator) -> list[Mode]:
-    """Climb from starts spread over the priors; their mirror images make the cover more even."""
-    half = rng.standard_normal((STARTS // 2, len(best.position))) * ~density.is_effect
-    half *= np.geomspace(0.3, 2, len(half))[:, None]
-    chains.metric = best.metric
-    ends = chains.climb(np.vstack([half, -half]), 100, 1e-2)
-    heights = _heights(chains, ends)
-    modes = [best]
+    """Climb from starts spread over the priors, and from any sign of another slope."""
+    chains.metric, modes = best.metric, [best]
+    # A Latin hypercube: every coordinate gets starts on both sides, near and far.
+    levels = np.tile(_levels(STARTS)[:, None], len(best.position))
+    starts = rng.permuted(levels, axis=0) * ~density.is_effect
+    ends = chains.climb(np.vstack([starts, *_other_slopes(density, chains, best)]), 100, 1e-2)
 
     def is_new(position: Array) -> bool:
         return all(np.abs(m.metric.whiten(position - m.position)).max() > 2 for m in modes)
 
+    ends = ends[[is_new(end) for end in ends]]
+    if not len(ends):
+        return modes
+    if len(best.position) <= DENSE:
+        ends = chains.climb(ends, 500, 1e-2)
+    heights = _heights(chains, ends)
     for i in np.argsort(-heights):
         # A lower mode can still be heavy if it is wide, but hardly by this much.
         if heights[i] > best.log_density - 30 and is_new(ends[i]):
-            end = chains.climb(ends[i : i + 1], 300, 1e-4)[0]
-            if is_new(end):
-                modes.append(_survey(density, chains, end, rng)[0])
+            chains.metric = best.metric
+            if is_new((mode := _summit(density, chains, ends[i], rng)).position):
+                modes.append(mode)
     modes.sort(key=lambda mode: -mode.log_mass)
     return [mode for mode in modes if mode.log_mass >= modes[0].log_mass + np.log(LEAST_SHARE)]

@@ -34,25 +34,14 @@ class _Gauge:
     def __init__(self, density: Density, effect: Effect, points: Array, evaluate: Evaluate) -> None:
         self.density, self.effect, self.evaluate = density, effect, evaluate
         self.middle = points.mean(0)
-        readings = self._read(np.vstack([self.middle, points]))
+        readings = evaluate(np.vstack([self.middle, points]))[1]
         self.base, self.average = readings[0], readings[1:].mean(0)
         plate = effect.free[0].axes
         # A leader on the same axis acts group by group; any other acts on every group.
         self.local = effect.free + [node for node in effect.couplings if node.axes == plate]
         self.shared = [node for node in effect.couplings if node.axes != plate]
-        self.pull_at = np.array([self._output(density.pulls[x]) for x in effect.free]).T
-        self.local_at = np.array([self._value_at(node) for node in self.local]).T
-
-    def _read(self, points: Array) -> Array:
-        """Each position, followed by the kernel's outputs there."""
-        return np.hstack([points, self.evaluate(points)[1]])
-
-    def _output(self, place: slice) -> Array:
-        return np.r_[place] + len(self.middle)
-
-    def _value_at(self, node: Expr) -> Array:
-        latents = self.density.latents
-        return self._output(latents[node]) if node in latents else np.r_[self.density.places[node]]
+        self.pull_at = np.array([np.r_[density.pulls[x]] for x in effect.free]).T
+        self.local_at = np.array([np.r_[self.density.latents[node]] for node in self.local]).T
 
     def tuning(self, rng: np.random.Generator) -> dict[Expr, Array]:
         effect, size = self.effect, len(self.effect.free)
@@ -69,7 +58,7 @@ class _Gauge:
         for j, leader in enumerate(self.local[size:], size):
             found.update(zip(effect.couplings[leader], slopes[..., j].T, strict=True))
         if self.shared:
-            at = [self._value_at(node) for node in self.shared]
+            at = [np.r_[self.density.latents[node]] for node in self.shared]
             shared = concave @ self._shared_slopes(slopes, np.concatenate(at))
             potential += shared @ self.average[np.concatenate(at), None]
             blocks = np.split(shared, np.cumsum([len(each) for each in at[:-1]]), axis=-1)
@@ -89,7 +78,7 @@ class _Gauge:
         for part, node in zip(moved, self.local, strict=True):
             nudges = np.where(rng.random(len(groups)) < 0.5, _NUDGE, -_NUDGE)
             part[groups % turns, self.density.places[node].start + groups] += nudges
-        change = (self._read(moved.reshape(-1, moved.shape[-1])) - self.base).reshape(
+        change = (self.evaluate(moved.reshape(-1, moved.shape[-1]))[1] - self.base).reshape(
             *moved.shape[:2], -1
         )
         pulls, values = (
@@ -102,7 +91,7 @@ class _Gauge:
         """How each pull falls with each shared leader, as (group, pull, leader)."""
         moved = np.tile(self.middle, (len(at), 1))
         moved[np.arange(len(at)), np.r_[*(self.density.places[x] for x in self.shared)]] += _NUDGE
-        change = self._read(moved) - self.base
+        change = self.evaluate(moved)[1] - self.base
         explained = np.einsum("gkj,ngj->ngk", local_slopes, change[:, self.local_at])
         rest = change[:, self.pull_at] + explained
         slopes = -_solve(change[None, :, at], rest.reshape(1, len(at), -1))[0]

@@ -27,7 +27,8 @@ Progress = Callable[[str, float], None]
 
 LEAST_DRAWS = 4000  # Over all chains.
 MOST_DRAWS = 128_000  # Unless more are asked for.
-MOST_GRADIENTS = 30_000_000  # Beyond those of the first round of draws.
+MOST_GRADIENTS = 500_000, 30_000_000  # After the first round: for huge data, and for small.
+_MOST_READS = 3e11  # Between those, gradients × the numbers that each reads.
 MOST_NUMBERS = 1_000_000_000  # Unknowns × draws.
 _MANY = 5000
 ACCEPTANCE = (0.8, 0.93, 0.98, 0.995)  # The aim of the first try, and of each after divergences.
@@ -88,13 +89,19 @@ class Sampler:
     ) -> None:
         transition.transitions(), climb.climb(), batch_runner()
         self._began, self._progress = time.process_time(), progress
-        self.density = Density(joint)
-        self._uncounted = self.density.compile_s
-        own, *seeds = np.random.SeedSequence(seed).spawn(chains + 1)
+        self._uncounted, self._seeds = 0.0, np.random.SeedSequence(seed)
+        self._prepare(Density(joint), chains, threads, tuning or {})
+
+    def _prepare(
+        self, density: Density, chains: int, threads: int | None, tuning: Mapping[str, Array]
+    ) -> None:
+        self.density = density
+        self._uncounted += density.compile_s
+        own, *seeds = self._seeds.spawn(chains + 1)
         self._rng = np.random.default_rng(own)
         self.chains = Chains(self.density.program, seeds, threads)
         self._stage("warming up")
-        self.modes = find_modes(self.density, self.chains, self._resume(tuning or {}), self._rng)
+        self.modes = find_modes(self.density, self.chains, self._resume(tuning), self._rng)
         scatter(self.chains, self.modes, self._rng)
         if not self.modes[0].is_peak:
             warm_up(self.density, self.chains, ACCEPTANCE[0], WINDOWS[:2], self._rng)
@@ -122,9 +129,12 @@ class Sampler:
             self.chains.report = lambda done: progress(name, done)
 
     def finish(self, least: int, most: int) -> Sampled:
-        targets, is_retuned = list(ACCEPTANCE), False
+        targets = list(ACCEPTANCE)
+        # What to try, once each, when this many times the least draws seem to be needed.
+        mends = [(6, self._retune), (16, self._straighten)]
         run = self._draw(least)
-        budget = self.chains.gradients + MOST_GRADIENTS
+        numbers = sum(array.size for array in self.density.program.arrays.values())
+        budget = self.chains.gradients + np.clip(_MOST_READS / (numbers + 1), *MOST_GRADIENTS)
         while True:
             diverging = run.statistics["diverging"]
             count = diverging.shape[1]
@@ -132,7 +142,8 @@ class Sampler:
             can_go_on = self.chains.gradients < budget
             if is_divergent and len(targets) > 1 and can_go_on:
                 del targets[0]
-                run = self._start_again(targets[0], LONG_WINDOWS[:1], least)
+                self._retune(targets[0])
+                run = self._draw(least)
                 continue
             verdict = self._judge(run)
             if len(self.modes) > 1 and verdict.rhat > 1.2:
@@ -143,16 +154,24 @@ class Sampler:
                 return self._result(run, verdict)
             if not can_go_on or count >= most:
                 raise verdict.unconverged(count)
-            if verdict.shortfall > 4 and not is_retuned:
-                run, is_retuned = self._start_again(targets[0], LONG_WINDOWS, least), True
+            if mends and verdict.shortfall * count > mends[0][0] * least:
+                mends.pop(0)[1](targets[0])
+                run = self._draw(least)
             else:
                 growth = min(max(1.2 * verdict.shortfall, 1.3), 4)
                 run = self._draw(min(math.ceil(count * growth / 100) * 100, most), run)
 
-    def _start_again(self, target: float, windows: tuple[int, ...], count: int) -> Run:
+    def _retune(self, target: float) -> None:
         self._stage("tuning again")
-        warm_up(self.density, self.chains, target, windows, self._rng)
-        return self._draw(count)
+        warm_up(self.density, self.chains, target, LONG_WINDOWS, self._rng)
+
+    def _straighten(self, target: float) -> None:
+        old = self.chains
+        self._prepare(
+            Density(self.density.joint, straighten=True), len(old.members), old.threads, {}
+        )
+        self.chains.gradients += old.gradients
+        self._retune(target)
 
     def _draw(self, count: int, earlier: Run | None = None) -> Run:
         """`count` draws a chain, the earlier ones included."""

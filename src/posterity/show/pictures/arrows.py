@@ -24,7 +24,7 @@ class Arrows(NamedTuple):
     def laid_out(
         self, width: Callable[[str], float]
     ) -> tuple[dict[Place, tuple[float, int]], list[list[Place]]]:
-        """Each place's distance across and its layer, from 0 at the bottom; and each arrow's path."""
+        """Each place's distance across and its layer, from the bottom; and each arrow's path."""
         height = self._heights()
         paths: list[list[Place]] = [
             [a, *((a, b, h) for h in range(height[a] - 1, height[b], -1)), b] for a, b in self.edges

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...engines import Marginal, Posterior
 from ...engines.drawn import Drawn
-from ...engines.question import constant
+from ...engines.question import Question, constant
 from ...errors import ModelError, UnreliableFit
 from ...graph import Array, Expr, evaluate, inputs
 from ...rewrite import shrink
@@ -65,7 +65,7 @@ def belief_picture(
     word = "prior" if posterior.is_prior else "posterior"
     before = _before(asked, prior)
     log_likelihood = _log_likelihood(asked.expr, posterior) if prior else None
-    weighted = asked.marginal.weights()
+    weighted = asked.marginal.weights() or _on_grid(asked, posterior)
     if weighted and len(weighted[0]) <= _MAX_VALUES:
         return _bars(asked, word, weighted, before, log_likelihood, shade)
     low, high = own = extent(asked.marginal)
@@ -103,6 +103,13 @@ def threshold(condition: Asked, low: float, high: float) -> Shade:
     return Shade(low, high, f"P({condition.name}) = {chance}")
 
 
+def chances_near(marginal: Marginal, values: Array) -> Array:
+    """The chance of each of these rising values; if continuous, of being nearest to it."""
+    if marginal.weights():
+        return np.asarray(marginal.cdf(values) - marginal.cdf(np.nextafter(values, -np.inf)))
+    return np.diff(marginal.cdf((values[1:] + values[:-1]) / 2), prepend=0, append=1)
+
+
 def rounded(value: float, width: float) -> str:
     """A value with just the digits that tell apart the ends of an interval this wide."""
     if not (0 < width < math.inf and math.isfinite(value)) or value.is_integer():
@@ -132,7 +139,9 @@ def _bars(
     chances = np.bincount(places, weighted[1])
     prior = likelihood = None
     if before:
-        prior = before.cdf(values) - before.cdf(np.nextafter(values, -np.inf))
+        stated = None if asked.marginal.weights() else _prior_density(asked)
+        prior = np.nan_to_num(stated(values), posinf=0) if stated else chances_near(before, values)
+        prior = prior / prior.sum() if stated else prior
         if log_likelihood:
             likelihood = _relative(log_likelihood(values))
         elif unknown_at(asked.expr, asked.joint) and prior.all():
@@ -143,6 +152,17 @@ def _bars(
     if asked.is_condition:
         labels = tuple("true" if value else "false" for value in values)
     return Bars(asked.name, word, values, labels, chances, prior, likelihood, shade)
+
+
+def _on_grid(asked: Asked, posterior: Posterior) -> tuple[Array, Array] | None:
+    """An expression's value and weight at each point of the textbook's even grid."""
+    points = posterior.points() if posterior.grid_points else None
+    if points is None or Question(asked.expr, asked.joint, posterior.joint).simulated:
+        return None
+    found = evaluate(asked.expr, {**asked.joint.data, **points.values}, asked.joint.sizes)
+    values, places = np.unique(found + np.zeros(len(points.weights)), return_inverse=True)
+    is_finite = np.isfinite(values)
+    return values[is_finite], np.bincount(places, points.weights)[is_finite]
 
 
 def _prior_density(asked: Asked) -> Function | None:

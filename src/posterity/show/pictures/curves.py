@@ -16,6 +16,7 @@ from ...simulate import by_draws
 from ..estimates import tails
 from .predictors import Predictor, chosen, predictors
 from .reading import Outcome, evenly, outcomes, some_draws
+from .smoothing import smoothed
 
 _MAX_POINTS = 5_000
 _BACKGROUND = 80  # Rows whose other predictors are averaged over.
@@ -71,6 +72,10 @@ def curve(belief: Posterior, outcome: Outcome, x: str | None, by: str | None, ma
             continue
         grid, samples = _simulated(belief, outcome, along, rows, is_averaged, rng)
         line = Fitted(label, grid, *_bands(outcome, *samples, mass), None, None)
+        if line.new is not None and along.column and not along.labels:
+            # Each position has its own simulated noise, which would fray the band's edges.
+            gaps = [smoothed(end - line.centre, len(grid) / 60) for end in line.new]
+            line = line._replace(new=line.centre + np.array(gaps))
         if y is not None:
             kept = rows[shown[rows]]
             line = line._replace(points=(along.values[kept], y[kept]))
@@ -79,7 +84,7 @@ def curve(belief: Posterior, outcome: Outcome, x: str | None, by: str | None, ma
         lines.append(line)
     name = f"{outcome.name}, as a share" if _is_share(outcome) else outcome.name
     by_name = groups.name if groups else ""
-    count = int(shown[seen].sum())
+    count = len(seen) if y is None else int((shown & ~np.isnan(y))[seen].sum())
     return Curve(
         along.name, name, by_name, along.labels, lines, mass, is_averaged, len(seen), count
     )

@@ -142,7 +142,7 @@ def _survival(
 ) -> Survival:
     """The data's curve is Turnbull's estimate, which for right censoring is Kaplan and Meier's."""
     known = np.concatenate([least[np.isfinite(least)], most[np.isfinite(most)]])
-    x = np.linspace(known.min(), known.max(), _SURVIVAL_STEPS)
+    x = np.linspace(known.min(), np.quantile(known, 0.998), _SURVIVAL_STEPS)
     # Bin k holds the values up to x[k], and one more bin holds those beyond them all.
     last = x.searchsorted(most)
     first = np.where(least < most, np.minimum(x.searchsorted(least) + 1, last), last)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...engines import Posterior
 from ..estimates import Asked
-from .beliefs import Bars, Curves, belief_picture
+from .beliefs import Bars, Curves, belief_picture, chances_near
 
 
 class Step(NamedTuple):
@@ -25,9 +25,7 @@ def steps(titles: Sequence[str], beliefs: Sequence[tuple[Asked, Posterior]]) -> 
     for i, title in enumerate(titles):
         before, after = pictures[i : i + 2]
         if isinstance(after, Bars):
-            earlier = beliefs[i][0].marginal
-            chances = earlier.cdf(after.values) - earlier.cdf(np.nextafter(after.values, -np.inf))
-            after = after._replace(prior=chances)
+            after = after._replace(prior=chances_near(beliefs[i][0].marginal, after.values))
         else:
             line = before.main if isinstance(before, Curves) else None
             after = after._replace(prior=line, view=(views[:, 0].min(), views[:, 1].max()))

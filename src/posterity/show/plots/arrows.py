@@ -14,7 +14,7 @@ from .canvas import BLUE, GREY, INK, PLAIN, USUAL, Key, Sheet, legend, shortened
 from .sheets import one_axes
 
 _LETTER, _PADDING, _HALF_HEIGHT, _LAYER, _MARGIN = 0.078, 0.16, 0.135, 0.85, 0.3  # Inches.
-_MOST_LETTERS = 36
+_MOST_LETTERS = 48
 _WIDEST = 40  # Inches, beyond which everything shrinks.
 _STYLES: dict[Kind, tuple[str, str, dict[str, Any]]] = {
     "observed": ("observed", "round", {"facecolor": "#CDE4F2", "edgecolor": BLUE}),
@@ -42,7 +42,7 @@ def draw_arrows(picture: Arrows, given: object = None) -> Figure:
         ax = one_axes(given)
     figure = ax.get_figure(root=True)
     assert figure is not None
-    scale = min(1.0, float((ax.bbox.size / figure.dpi / (high - low)).min()))
+    scale = min(1.0, float((np.array(ax.bbox.size) / figure.dpi / (high - low)).min()))
     key: Key = {}
     for name, kind in picture.kinds.items():
         label, shape, style = _STYLES[kind]
@@ -69,7 +69,8 @@ def draw_arrows(picture: Arrows, given: object = None) -> Figure:
 def _edge(centre: Array, toward: Array, width: float) -> Array:
     """The point on the top or the bottom of a box where an arrow meets it."""
     across, up = toward - centre
-    return centre + np.array([0.4 * width * np.tanh(across / 2), np.copysign(_HALF_HEIGHT, up)])
+    aside = max(0.4 * width, 0.25) * np.tanh(across / 1.5)
+    return np.add(centre, [aside, np.copysign(_HALF_HEIGHT, up)])
 
 
 def _curve(stops: list[Array]) -> Path:

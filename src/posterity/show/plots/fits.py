@@ -27,7 +27,7 @@ from .canvas import (
 )
 
 _MAX_NAMED = 30
-_MARKERS = "os^Dv<"
+_MARKERS = "o^Dvs<"
 
 
 def draw_replicates(ax: Axes, picture: Replicates) -> Key:
@@ -129,7 +129,7 @@ def _draw_rows(
     if shift is not None:
         x = x + shift + np.random.default_rng(0).uniform(-0.25, 0.25, len(x)) / len(picture.lines)
     crowd = max(picture.shown_rows / 100, 1)
-    style = {"color": colour, "alpha": max(0.65 / crowd**0.4, 0.12), "rasterized": len(x) > DENSE}
+    style = {"color": colour, "alpha": max(0.75 / crowd**0.3, 0.15), "rasterized": len(x) > DENSE}
     if line.averages is None:
         size = max(4.5 / crowd**0.25, 2)
         return {"observed": ax.plot(x, y, marker, ms=size, mew=0, zorder=2, **style)[0]}

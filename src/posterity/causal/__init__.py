@@ -1,0 +1,1 @@
+"""Causal diagrams: the arrows of a model, and what to adjust for."""
