@@ -80,7 +80,9 @@ def test_effects_on_the_scale_of_chances_overall_and_by_group(data):
 
 
 def test_a_curved_outcome_averages_over_the_mediator(data):
-    text = "m ~ Normal(a * x, s)\nvisits ~ Poisson(exp(b * m))\na, b ~ Normal(0, 1)\ns ~ Gamma(2, 1)"
+    text = (
+        "m ~ Normal(a * x, s)\nvisits ~ Poisson(exp(b * m))\na, b ~ Normal(0, 1)\ns ~ Gamma(2, 1)"
+    )
     post = fit(text, data)
     expected = post["exp((b * s)^2 / 2) * (exp(2 * a * b) - 1)"].draws
     assert_same(post.effect("x", on="visits", start=0, end=2), expected)

@@ -127,9 +127,7 @@ def test_a_list_that_stops_short():
 
 
 def test_a_change_point_beyond_the_list_of_a_sampled_fit():
-    text = (
-        "k ~ Poisson(if(t < c, r1, r2)); c ~ Candidates([10, 20, 30]); r1, r2 ~ Exponential(0.1)"
-    )
+    text = "k ~ Poisson(if(t < c, r1, r2)); c ~ Candidates([10, 20, 30]); r1, r2 ~ Exponential(0.1)"
     data = {"k": counts + 20 * (np.arange(N) >= 50), "t": np.arange(N)}
     assert only("ruled_out", text, data, method="nuts").message.startswith("`c` = 48.9 fits")
 

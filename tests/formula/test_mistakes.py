@@ -90,7 +90,7 @@ def random_formula(rng):
 
 def test_random_formulas_are_written_and_damaged_ones_are_written_or_refused(data):
     rng = random.Random(1)
-    pieces = [*"()|~+-*/:^,[]`\"0 1.#\n", "I(", "factor(", "levels(", "y", "grade", "==", "not "]
+    pieces = [*'()|~+-*/:^,[]`"0 1.#\n', "I(", "factor(", "levels(", "y", "grade", "==", "not "]
     for _ in range(120):
         formula, family = random_formula(rng)
         if not (family == "ordinal" and "+ 0" in formula):
@@ -104,4 +104,6 @@ def test_random_formulas_are_written_and_damaged_ones_are_written_or_refused(dat
                 pass
             except po.ModelError as error:
                 if isinstance(error.place, Span) and error.place.file != "<formula>":
-                    assert "~" in error.place.text, error  # Only its outcome's line can be at fault.
+                    assert "~" in error.place.text, (
+                        error
+                    )  # Only its outcome's line can be at fault.

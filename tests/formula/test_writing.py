@@ -141,7 +141,9 @@ def log_likelihood(family, d, a, b, extra):
 )
 def test_each_family_agrees_with_maximum_likelihood(data, formula, family):
     start = [50 * (family == "student"), 0, 0]
-    best = optimize.fmin_powell(lambda v: -log_likelihood(family, data, *v).sum(), start, disp=False)
+    best = optimize.fmin_powell(
+        lambda v: -log_likelihood(family, data, *v).sum(), start, disp=False
+    )
     level = "cuts[1]" if family == "ordinal" else "intercept"
     assert_near(fitted(formula, data, family), {level: best[0], "b_x": best[1]}, 0.3)
 

@@ -28,11 +28,14 @@ def arrows(statements: Sequence[Statement], dataset: Dataset) -> Arrows:
         if name not in outline.declared and not is_call(definition.value, "levels"):
             kinds[name], sources[name] = "defined", [definition.value]
     parents = {
-        name: list(dict.fromkeys(_read(outline, roots, outcomes))) for name, roots in sources.items()
+        name: list(dict.fromkeys(_read(outline, roots, outcomes)))
+        for name, roots in sources.items()
     }
     for name, read in parents.items():  # An outcome in its own arguments is only its column.
         parents[name] = [
-            each for each in read if kinds.get(each) != "observed" or name not in closure([each], parents)
+            each
+            for each in read
+            if kinds.get(each) != "observed" or name not in closure([each], parents)
         ]
     edges = [(parent, name) for name, read in parents.items() for parent in read if parent != name]
     kinds |= {parent: "given" for parent, _ in edges if parent not in kinds}

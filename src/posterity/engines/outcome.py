@@ -202,7 +202,9 @@ class Outcome:
             if count == 1:
                 return np.asarray(low)
             # On this scale a few wild points in the tails do not slow the search.
-            inner = solve(lambda u: cdf(np.sinh(u)) - chances, np.arcsinh(low), np.arcsinh(high), 1e-300)
+            inner = solve(
+                lambda u: cdf(np.sinh(u)) - chances, np.arcsinh(low), np.arcsinh(high), 1e-300
+            )
             return np.where(chances <= 0, low, np.where(chances >= 1, high, np.sinh(inner)))
 
         error = 0.0
