@@ -177,8 +177,8 @@ def _dot(node: Expr, a: Array, b: Array) -> Any:
     if a.ndim == len(left) == 2 and len(right) == 1:
         return b @ (a if left[0] == node.detail else a.T)
     labels = union(left, right).index
-    operands = (a, [..., *map(labels, left)], b, [..., *map(labels, right)])
-    return np.einsum(*operands, [..., *map(labels, node.axes)])  # type: ignore[call-overload]
+    operands: list[Any] = [a, [..., *map(labels, left)], b, [..., *map(labels, right)]]
+    return np.asarray(np.einsum(*operands, [..., *map(labels, node.axes)]))
 
 
 def _gather(node: Expr, table: Array, index: Array) -> Array:

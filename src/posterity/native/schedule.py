@@ -69,8 +69,12 @@ def schedule(outputs: Sequence[Expr], given: set[Expr]) -> Schedule:
     passes = list(_in_order(list(dict.fromkeys(roots)), needs))
 
     computed: set[Expr] = set()
+
+    def is_known(node: Expr) -> bool:
+        return node in given or node in computed
+
     for each in passes:
-        body = ordered(each.roots, lambda node: node in given or node in computed)
+        body = ordered(each.roots, is_known)
         for node in body:
             if node in computed and node.axes:
                 stored.add(node)

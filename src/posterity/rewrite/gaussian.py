@@ -59,7 +59,7 @@ def sum_of_squares(
         for k in range(len(by_group)):
             total += combination(_sweep(matrix[k:], cell, tables.sizes[along]), terms[k:], along)
     if shared:
-        factor = np.linalg.qr(matrix[len(by_group) :].T, mode="r").T
+        factor = np.transpose(np.linalg.qr(matrix[len(by_group) :].T, mode="r"))
         total += combination(factor, list(shared.items()), tables.new_axis(len(factor)))
     return total
 

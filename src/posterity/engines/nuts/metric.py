@@ -29,7 +29,8 @@ class Metric(NamedTuple):
         return cls(scale, np.zeros((0, len(scale))), np.zeros(0))
 
     def stretched(self, vectors: Array, power: int) -> Array:
-        return vectors + (vectors @ self.basis.T * (self.stretch**power - 1)) @ self.basis
+        change: Array = (vectors @ self.basis.T * (self.stretch**power - 1)) @ self.basis
+        return np.asarray(vectors + change)
 
     def colour(self, white: Array) -> Array:
         """Displacements, from whitened ones."""

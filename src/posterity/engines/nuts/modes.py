@@ -1,5 +1,6 @@
 """Where the chains start: the posterior's modes, and the curvature at each."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -150,7 +151,7 @@ def _survey(
 
 def _levels(count: int) -> Array:
     """From -2.5 to 2.5 standard deviations of a prior, closer together near its centre."""
-    return np.sinh(np.linspace(-2, 2, count)) * (2.5 / np.sinh(2))
+    return np.sinh(np.linspace(-2, 2, count)) * (2.5 / math.sinh(2))
 
 
 def _other_slopes(density: Density, chains: Chains, best: Mode) -> list[Array]:
@@ -191,4 +192,4 @@ def _search(density: Density, chains: Chains, best: Mode, rng: np.random.Generat
             if is_new((mode := _summit(density, chains, ends[i], rng)).position):
                 modes.append(mode)
     modes.sort(key=lambda mode: -mode.log_mass)
-    return [mode for mode in modes if mode.log_mass >= modes[0].log_mass + np.log(LEAST_SHARE)]
+    return [mode for mode in modes if mode.log_mass >= modes[0].log_mass + math.log(LEAST_SHARE)]

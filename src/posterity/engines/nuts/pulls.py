@@ -95,7 +95,7 @@ class _Gauge:
         explained = np.einsum("gkj,ngj->ngk", local_slopes, change[:, self.local_at])
         rest = change[:, self.pull_at] + explained
         slopes = -_solve(change[None, :, at], rest.reshape(1, len(at), -1))[0]
-        return np.moveaxis(slopes.reshape(rest.shape), 0, -1)
+        return np.moveaxis(np.asarray(slopes).reshape(rest.shape), 0, -1)
 
 
 def _finite(x: Array) -> Array:
@@ -108,7 +108,7 @@ def _solve(matrices: Array, right: Array) -> Array:
         return _finite(right / matrices)
     usable = np.isfinite(np.linalg.slogdet(matrices).logabsdet)[:, None, None]
     solved = np.linalg.solve(np.where(usable, matrices, np.eye(matrices.shape[-1])), right)
-    return _finite(solved) * usable
+    return np.where(usable, _finite(solved), 0)
 
 
 def _concave_part(slopes: Array) -> tuple[Array, Array]:
