@@ -10,10 +10,10 @@ import numpy as np
 from ..distributions import Bernoulli, Normal
 from ..engines import Posterior
 from ..engines.drawn import Drawn, flattened
-from ..engines.question import Question, is_discrete
+from ..engines.question import Question
 from ..errors import ModelError, UnreliableFit
 from ..graph import ONE, ZERO, Array, Expr, Kind, inputs, placeholder, shape_of, substitute
-from ..joint import Joint, Role, Variable
+from ..joint import Joint, Role, Variable, is_discrete
 from ..show.estimates import Asked
 from ..simulate import by_draws
 

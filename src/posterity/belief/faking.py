@@ -8,10 +8,9 @@ import numpy as np
 from ..data import Column, Dataset, read
 from ..distributions import contains
 from ..distributions.support import Finite, Increasing, Integers, Interval, Simplex
-from ..engines.question import is_discrete
 from ..errors import ModelError
 from ..graph import Array, Expr, Kind, evaluate, inputs
-from ..joint import Joint, Variable, bind
+from ..joint import Joint, Variable, bind, is_discrete
 from ..notation import Binary, Draw, Name, Statement, Text, written
 from ..show.digits import number
 from ..show.estimates import strict

@@ -12,10 +12,10 @@ import numpy as np
 
 from .. import __version__, engines
 from ..engines import Posterior
-from ..engines.question import MAX_DRAWN_VALUES, elements, is_discrete
+from ..engines.question import MAX_DRAWN_VALUES, elements
 from ..errors import ModelError, UnreliableFit
 from ..graph import ONE, Array, Axes, Axis, Expr, Kind, evaluate, shape_of, spread
-from ..joint import Joint, Variable
+from ..joint import Joint, Variable, is_discrete
 from ..simulate import by_draws
 from .arguments import one_of
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..distributions import Distribution, LogNormal, Normal
 from ..engines import Posterior, Sampled
-from ..engines.question import elements, is_discrete
+from ..engines.question import elements
 from ..graph import Array, Expr, Kind, Op, evaluate, inputs, log, ordered, placeholder, spread
-from ..joint import Variable
+from ..joint import Variable, is_discrete
 
 MOST_POINTS = 20_000  # Of an exact posterior, used as they are.
 MOST_DRAWS, FEWEST_DRAWS = 2000, 200

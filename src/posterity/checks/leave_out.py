@@ -9,9 +9,8 @@ import numpy as np
 from .. import engines
 from ..diagnostics import psis, reliable_k
 from ..engines import Posterior
-from ..engines.question import is_discrete
 from ..graph import Array
-from ..joint import Joint, Variable
+from ..joint import Joint, Variable, is_discrete
 from .bridge import LARGEST_ERROR, bridge, log_evidence, log_mean_exp
 from .own_effects import own_effects
 from .pointwise import Rows, thinned

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..data.column import quoted
 from ..distributions import At, Candidates, Density, Interval
-from ..engines.question import elements, is_discrete
+from ..engines.question import elements
 from ..engines.target import Target, log_density_of
 from ..findings import Finding
 from ..graph import Array
-from ..joint import Variable
+from ..joint import Variable, is_discrete
 from .fitted import HELD_VALUES, Fitted
 from .wording import element_name, figure
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..graph import Array, Expr, Values
+from ..graph import Array, Expr, Values, dependents, widest
 from .drawn import flattened
 from .laws import Curve, Law, Weighted
 from .question import Question, slope
 from .tallies import fits_a_table
-from .target import CHUNK_VALUES, Unsuited, folded, widest
+from .target import CHUNK_VALUES, Unsuited, folded
 
 MAX_EVALUATIONS = 200_000_000  # Points times elements, for one exact answer.
 MAX_QUANTILES = 4_000_000  # These cost a hundred times more.
@@ -76,7 +76,7 @@ def chunks(
     """A few points at a time: which, how many, and all the values that `roots` need there."""
     joint, points = question.joint, len(rule.weights)
     random = question.nodes
-    width = repeats * widest(roots, joint.sizes, random)
+    width = repeats * widest([*roots, *dependents(roots, random)], joint.sizes)
     if width * points > MAX_EVALUATIONS:
         raise Unsuited("too many values to sum")
     data = {node: x for node, x in joint.data.items() if node not in random}

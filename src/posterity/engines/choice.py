@@ -8,12 +8,11 @@ from numbers import Integral
 
 from ..errors import ModelError, UnreliableFit
 from ..graph import Array
-from ..joint import Joint, Role
+from ..joint import Joint, Role, is_discrete
 from .closed import Conjugate, direct
 from .enumeration import Enumerated, enumerate_all
 from .forward import Forward
 from .posterior import Effort, Posterior, Solution
-from .question import is_discrete
 from .states import States
 from .target import Unsuited, Unsure
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..distributions import At, Beta, Dirichlet, Distribution
 from ..graph import Expr, Op, inputs, placeholder, rebuild, substitute, total, without
-from ..joint import Joint, Role, Variable
+from ..joint import Joint, Role, Variable, is_discrete
 from . import conjugate
 from .basis import CERTAIN, MAX_QUANTILES, Basis, Rule, normal_rule
 from .drawn import Drawn
@@ -18,7 +18,7 @@ from .laws import Law
 from .marginal import Marginal
 from .outcome import Outcome
 from .posterior import Points
-from .question import Question, elements, is_discrete
+from .question import Question, elements
 from .target import Unsuited
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ import numpy as np
 from ..distributions import Integers
 from ..errors import UnreliableFit
 from ..graph import Array, Values
-from ..joint import Joint, Variable
+from ..joint import Joint, Variable, is_discrete
 from .basis import Listed
 from .drawn import Drawn
 from .exact import Exact, with_more_draws
 from .marginal import Marginal
 from .posterior import Draws, Points, Solution
-from .question import Question, is_discrete
+from .question import Question
 from .states import States
 from .target import Target, Unsuited, log_density_of, log_joint
 

@@ -7,9 +7,9 @@ import numpy as np
 from ..distributions import Interval
 from ..findings import Finding
 from ..graph import Array
-from ..joint import Joint, Variable
+from ..joint import Joint, Variable, is_discrete
 from .enumeration import Enumerated
-from .question import elements, fixed_bounds, is_discrete
+from .question import elements, fixed_bounds
 from .states import MAX_STATES, States
 from .target import Unsuited
 

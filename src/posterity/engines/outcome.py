@@ -7,9 +7,10 @@ import numpy as np
 
 from ..distributions import At, Domain, Integers
 from ..graph import ONE, Array, Expr, Op, inputs, square, substitute
+from ..joint import is_discrete
 from .basis import MAX_QUANTILES, Basis, Rule, chunks, normal_rule, through
 from .laws import Curve, Law, Weighted
-from .question import Question, candidates, is_discrete, slope
+from .question import Question, candidates, slope
 from .roots import solve
 from .tallies import fits_a_table
 from .target import Unsuited

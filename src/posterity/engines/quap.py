@@ -23,7 +23,7 @@ from ..graph import (
     total,
     where,
 )
-from ..joint import Joint, Variable
+from ..joint import Joint, Variable, is_discrete
 from ..native import Kernel, Packing
 from ..rewrite import shrink, unconstrain
 from .drawn import Drawn
@@ -31,7 +31,7 @@ from .forward import Forward
 from .marginal import Marginal
 from .peaks import Peak, climb
 from .posterior import Draws, Solution
-from .question import Question, elements, fixed_bounds, is_discrete
+from .question import Question, elements, fixed_bounds
 from .target import Unsuited, log_joint
 
 MAX_QUAP_UNKNOWNS = 500

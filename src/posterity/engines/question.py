@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..distributions import UNIT, Counts, Finite, Increasing, Integers, Interval, Simplex
+from ..distributions import UNIT, Finite, Increasing, Integers, Interval, Simplex
 from ..errors import ModelError
 from ..graph import (
     ONE,
@@ -24,7 +24,7 @@ from ..graph import (
     shape_of,
     spread,
 )
-from ..joint import Joint, Role, Variable
+from ..joint import Joint, Role, Variable, is_discrete
 
 MAX_DRAWN_VALUES = 500_000_000  # 4 GB.
 STEPS = (Op.LESS, Op.AT_MOST, Op.EQUAL, Op.FLOOR)
@@ -118,10 +118,6 @@ class Question:
     def _has_grown(self, variable: Variable) -> bool:
         axes = variable.node.axes
         return shape_of(axes, self.joint.sizes) != shape_of(axes, self.fitted.sizes)
-
-
-def is_discrete(variable: Variable) -> bool:
-    return isinstance(variable.distribution.support(), Finite | Integers | Counts)
 
 
 def candidates(variable: Variable, joint: Joint, most: int = 1_000_000) -> Array | None:

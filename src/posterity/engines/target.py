@@ -23,8 +23,7 @@ from ..graph import (
     total,
     where,
 )
-from ..joint import Joint, Role, Variable
-from .question import is_discrete
+from ..joint import Joint, Role, Variable, is_discrete
 
 if TYPE_CHECKING:
     from ..native import Program
@@ -56,12 +55,6 @@ def log_density_of(variables: Iterable[Variable]) -> Expr:
 
 def log_joint(joint: Joint) -> Expr:
     return log_density_of([*joint.unknowns, *joint.observed])
-
-
-def widest(roots: Sequence[Expr], sizes: Sizes, among: Iterable[Expr]) -> int:
-    """The most elements in any node that changes with those `among`."""
-    nodes = [*roots, *dependents(roots, among)]
-    return max(max(math.prod(shape_of(node.axes, sizes)) for node in nodes), 1)
 
 
 def folded(roots: Sequence[Expr], data: Values, sizes: Sizes) -> dict[Expr, Array]:

@@ -42,6 +42,7 @@ from .expr import (
     lift,
     ordered,
     placeholder,
+    widest,
 )
 from .op import Op, is_elementwise
 from .structure import (
@@ -135,5 +136,6 @@ __all__ = [
     "total",
     "union",
     "where",
+    "widest",
     "without",
 ]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from threading import Lock
 from typing import Any
 from weakref import WeakValueDictionary
 
-from .axis import Axes, Axis, union
+from .axis import Axes, Axis, Sizes, shape_of, union
 from .op import Op
 
 
@@ -165,6 +166,11 @@ def ordered(roots: Iterable[Expr], stop: Callable[[Expr], bool] | None = None) -
 def inputs(*roots: Expr) -> list[Expr]:
     """The placeholders that these expressions read."""
     return [node for node in ordered(roots) if node.op is Op.INPUT]
+
+
+def widest(nodes: Iterable[Expr], sizes: Sizes) -> int:
+    """The most elements in any of these nodes, and at least 1."""
+    return max([1, *(math.prod(shape_of(node.axes, sizes)) for node in nodes)])
 
 
 def dependents(roots: Iterable[Expr], sources: Iterable[Expr]) -> set[Expr]:

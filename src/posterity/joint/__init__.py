@@ -1,7 +1,7 @@
 """Statements and data, bound into one validated joint density."""
 
 from .binder import bind, extended
-from .joint import Joint, Lag, Purpose, Role, Variable
+from .joint import Joint, Lag, Purpose, Role, Variable, is_discrete
 from .outline import wanted
 from .prediction import for_prediction
 from .queries import Query, query
@@ -16,6 +16,7 @@ __all__ = [
     "bind",
     "extended",
     "for_prediction",
+    "is_discrete",
     "query",
     "wanted",
 ]

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..data import Dataset
-from ..distributions import Distribution
+from ..distributions import Counts, Distribution, Finite, Integers
 from ..errors import Span
 from ..findings import Finding
 from ..graph import ONE, Array, Axes, Axis, Expr, size_of, where, without
@@ -49,6 +49,11 @@ class Variable:
     def log_density(self) -> Expr:
         """One term for each element of the plate."""
         return where(self.seen, self.distribution.log_density(self.node), 0)
+
+
+def is_discrete(variable: Variable) -> bool:
+    """Whether its values are separate, so that it has chances and not a density."""
+    return isinstance(variable.distribution.support(), Finite | Integers | Counts)
 
 
 class Lag(NamedTuple):

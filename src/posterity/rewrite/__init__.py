@@ -1,7 +1,7 @@
 """Pure graph-to-graph steps that leave the posterior as it is and make it cheaper to explore."""
 
 from .centring import Effect
-from .finite import is_finite, redraw
+from .finite import redraw
 from .posterior import Likelihood, Reparameterised, likelihood_of, reparameterise
 from .regroup import regroup
 from .shrink import shrink
@@ -12,7 +12,6 @@ __all__ = [
     "Free",
     "Likelihood",
     "Reparameterised",
-    "is_finite",
     "likelihood_of",
     "redraw",
     "regroup",

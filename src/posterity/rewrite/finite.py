@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import graph as g
-from ..distributions import Counts, Finite, Integers
+from ..distributions import Finite, Integers
 from ..errors import ModelError
 from ..graph import ZERO, Array, Axis, Expr, Kind, Op, Sizes, Values
 from ..joint import Joint, Variable
@@ -25,10 +25,6 @@ class Elimination(NamedTuple):
     states: Axis
     values: Array  # (state,) if each element is drawn apart; else (state, *the node's axes).
     log_weights: Expr
-
-
-def is_finite(variable: Variable) -> bool:
-    return isinstance(variable.distribution.support(), Finite | Integers | Counts)
 
 
 def sum_out(
@@ -112,12 +108,8 @@ def _combinations(variable: Variable, values: Array, sizes: Sizes) -> Array:
     return np.array(list(product(values, repeat=math.prod(shape)))).reshape(-1, *shape)
 
 
-def _widest(root: Expr, sizes: Sizes) -> int:
-    return max(math.prod(g.shape_of(node.axes, sizes)) for node in g.ordered([root]))
-
-
 def _refuse_if_too_wide(variable: Variable, log_weights: Expr, sizes: Sizes) -> None:
-    if (terms := _widest(log_weights, sizes)) > MOST_TERMS:
+    if (terms := g.widest(g.ordered([log_weights]), sizes)) > MOST_TERMS:
         raise ModelError(
             variable.span,
             f"summing out `{variable.name}` takes {terms:,} terms, and the limit is {MOST_TERMS:,}",
@@ -138,7 +130,7 @@ def redraw(
     for node, states, values, log_weights in reversed(eliminations):
         drawn = np.empty((math.prod(batch), *g.shape_of(node.axes, sizes)))
         axes = (*(node.axes if values.ndim == 1 else ()), states)
-        step = max(_CHUNK // _widest(log_weights, sizes), 1)
+        step = max(_CHUNK // g.widest(g.ordered([log_weights]), sizes), 1)
         for start in range(0, len(drawn), step):
             part = slice(start, start + step)
             known = {**data, **{name: x[part] for name, x in flat.items()}}

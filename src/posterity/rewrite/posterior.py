@@ -8,9 +8,9 @@ from .. import graph as g
 from ..distributions import Increasing, Interval
 from ..errors import ModelError
 from ..graph import ZERO, Expr, Sizes, Values
-from ..joint import Joint, Variable
+from ..joint import Joint, Variable, is_discrete
 from .centring import Coordinates, Effect, coordinates
-from .finite import Elimination, is_finite, sum_out
+from .finite import Elimination, sum_out
 from .gaussian_effects import exact_effect
 from .shrink import shrink
 from .unconstrain import constrain, free_node
@@ -43,7 +43,7 @@ class Reparameterised(NamedTuple):
 
 
 def likelihood_of(joint: Joint) -> Likelihood:
-    finite = [x for x in joint.unknowns if is_finite(x)]
+    finite = [x for x in joint.unknowns if is_discrete(x)]
     unknowns = [x for x in joint.unknowns if x not in finite]
     nodes = {x.node for x in finite}
     absorbed = [x for x in unknowns if nodes & set(g.inputs(*x.distribution.expressions()))]

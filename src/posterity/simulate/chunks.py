@@ -1,11 +1,10 @@
 """Simulation a piece at a time, so that memory never grows as rows × draws."""
 
-import math
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from ..graph import Array, Axis, Expr, Op, Values, ordered, shape_of
+from ..graph import Array, Axis, Expr, Op, Values, ordered, widest
 from ..joint import Joint, Variable
 from .forward import cut, cut_values, drawn, simulate, split, to_draw
 
@@ -26,7 +25,7 @@ def by_draws(
     Each of `known` has the shape (count, *axes). See `simulate`.
     """
     nodes = _nodes(joint, to_draw(joint, known, redraw, needed), needed or ())
-    step = max(CELLS // _widest(joint, nodes), 1)
+    step = max(CELLS // widest(nodes, joint.sizes), 1)
     for start in range(0, count, step):
         draws = slice(start, min(start + step, count))
         given = {node: array[draws] for node, array in known.items()}
@@ -58,7 +57,7 @@ def by_rows(
         known, rest = simulate(joint, known, (count,), rng, redraw=redraw, needed=needed), []
     else:
         known = drawn(joint, known, shared, (count,), rng, redraw)
-    width = _widest(joint, [node for node in nodes if axis in node.axes]) // size
+    width = widest([node for node in nodes if axis in node.axes], joint.sizes) // size
     step = size if tied else max(CELLS // (count * max(width, 1)), 1)
     for start in range(0, size, step):
         rows = slice(start, min(start + step, size))
@@ -72,10 +71,6 @@ def _nodes(joint: Joint, variables: Sequence[Variable], others: Sequence[Expr]) 
     roots = [expr for each in variables for expr in (each.node, *each.distribution.expressions())]
     own = {each.node for each in variables}
     return [node for node in ordered([*roots, *others]) if node in own or node not in joint.data]
-
-
-def _widest(joint: Joint, nodes: Sequence[Expr]) -> int:
-    return max([1, *(math.prod(shape_of(node.axes, joint.sizes)) for node in nodes)])
 
 
 def _looks_along(node: Expr, axis: Axis) -> bool:

@@ -9,7 +9,6 @@ from ...distributions import Interval, contains
 from ...graph import (
     MINUS_INFINITY,
     ONE,
-    ZERO,
     Array,
     Expr,
     Op,
@@ -27,13 +26,14 @@ from ...graph import (
     substitute,
     total,
     where,
+    widest,
 )
-from ...joint import Joint, Variable
+from ...joint import Joint, Variable, is_discrete
 from ...rewrite.unconstrain import constrain, free_node
 from ..conjugate import sites
-from ..question import constant, elements, is_discrete
+from ..question import constant, elements
 from ..states import States
-from ..target import CHUNK_VALUES, Target, Unsuited, Unsure, folded, log_joint, widest
+from ..target import CHUNK_VALUES, Target, Unsuited, Unsure, folded, log_joint
 
 MAX_COORDINATES = 2
 MAX_GRID_STATES = 20_000
@@ -178,7 +178,8 @@ class Columns:
         self.count = sum(map(math.prod, self.shapes))
         self._free = [node for node in inputs(*exprs) if node not in data]
         self._fixed = folded(exprs, data, sizes)
-        self._step = max(4 * CHUNK_VALUES // widest([ZERO, *exprs], sizes, self._free), 1)
+        changing = [*exprs, *dependents(exprs, self._free)]
+        self._step = max(4 * CHUNK_VALUES // widest(changing, sizes), 1)
 
     def __call__(self, values: Values, count: int) -> Array:
         result = np.empty((count, self.count))

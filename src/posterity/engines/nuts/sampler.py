@@ -11,9 +11,9 @@ from threadpoolctl import ThreadpoolController
 
 from ...errors import ModelError
 from ...graph import Array, shape_of
-from ...joint import Joint
+from ...joint import Joint, is_discrete
 from ...native.program import batch_runner
-from ...rewrite import is_finite, redraw
+from ...rewrite import redraw
 from ..posterior import Effort, Sampled
 from . import climb, transition
 from .chains import Chains, Run
@@ -45,7 +45,7 @@ def sample(
     threads: int | None = None,
 ) -> Sampled:
     """At least `draws` a chain, and as many more as the diagnostics ask for."""
-    if all(map(is_finite, joint.unknowns)):
+    if all(map(is_discrete, joint.unknowns)):
         message = "the `nuts` method needs a continuous unknown"
         raise ModelError(None, message, "Leave the method as `auto`.")
     draws = max(draws or 0, -(-LEAST_DRAWS // chains))

@@ -8,10 +8,9 @@ import numpy as np
 from ...data import Column, Dataset, read
 from ...distributions import Bernoulli, BetaBinomial, Binomial, Categorical, Censored
 from ...engines import Posterior
-from ...engines.question import is_discrete
 from ...errors import ModelError
 from ...graph import Array, Expr, Values, evaluate, spread
-from ...joint import Joint, for_prediction
+from ...joint import Joint, for_prediction, is_discrete
 from ...simulate import by_draws
 from ..estimates import tails
 from .predictors import Predictor, chosen, predictors

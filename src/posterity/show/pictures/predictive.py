@@ -7,10 +7,9 @@ import numpy as np
 
 from ...distributions import Censored, Transformed
 from ...engines import Posterior
-from ...engines.question import is_discrete
 from ...errors import UnreliableFit
 from ...graph import Array, evaluate, lift, spread
-from ...joint import Joint
+from ...joint import Joint, is_discrete
 from ...simulate import by_draws
 from ..estimates import tails
 from .reading import Outcome, size, some_draws

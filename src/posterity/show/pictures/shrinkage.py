@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...engines import Posterior
-from ...engines.question import is_discrete
 from ...errors import ModelError
 from ...graph import Array, Kind, Op, evaluate, gradient, inputs, ordered, spread
-from ...joint import Joint
+from ...joint import Joint, is_discrete
 from ..estimates import Asked, tails
 from .reading import bounds, evenly, is_series, summed_log_likelihood
 
