@@ -149,3 +149,5 @@ class RandomGraph:
 
 # These arise only from derivatives, or from lowering.
 DERIVED = {Op.DIGAMMA, Op.TRIGAMMA, Op.LOG_PRODUCT}
+# These need a positive definite matrix, and have `graph/test_factors.py` to themselves.
+FACTORING = {Op.CONTINUED, Op.CHOLESKY, Op.CHOLESKY_ADJOINT, Op.SOLVE}

@@ -5,7 +5,7 @@ import pytest
 from differences import evaluate_on, finite_differences
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from random_graphs import DERIVED, PAIR, RandomGraph
+from random_graphs import DERIVED, FACTORING, PAIR, RandomGraph
 
 from posterity import graph as g
 
@@ -44,7 +44,7 @@ def test_gradients_can_be_differentiated(seed):
 
 def test_random_graphs_use_every_operation():
     used = {node.op for seed in range(60) for node in g.ordered([RandomGraph(seed).result])}
-    assert used == set(g.Op) - DERIVED
+    assert used == set(g.Op) - DERIVED - FACTORING
 
 
 def test_an_unused_branch_leaves_no_nan():
