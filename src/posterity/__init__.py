@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .errors import DataError, ModelError, PosterityError, UnreliableFit
 from .findings import Finding
+from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .belief.belief import Belief as Belief
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from .causal.adjustment import adjustment_sets as adjustment_sets
     from .model import Model as Model
     from .show.table import Table as Table
-
-__version__ = "0.1.0"
 
 # Each is imported on first use, so that `posterity --help` does not wait for NumPy.
 _HOMES = {

@@ -6,7 +6,6 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import PurePath
 
-from .. import __version__
 from ..errors import ModelError, PosterityError
 from ..show.digits import count, percent
 from ..show.estimates import MASS
@@ -17,6 +16,7 @@ from ..show.report import Block, Code, Folded, Gallery, Items, Section, render
 from ..show.report.mathematics import equation
 from ..show.report.sentences import answer, conditions
 from ..show.summary import MAX_UNFOLDED, described, method_sentence
+from ..version import __version__
 from .arguments import questions, share, words
 from .belief import Belief
 from .plotting import Request

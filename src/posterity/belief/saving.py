@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from .. import __version__, engines
+from .. import engines
 from ..data import Dataset
 from ..errors import PosterityError
 from ..findings import Check, Finding
@@ -17,6 +17,7 @@ from ..joint import bind
 from ..notation import parse
 from ..show.estimates import MASS, records, strict
 from ..show.files import PathLike
+from ..version import __version__
 from .archive import damaged, pack, unpack
 from .arguments import refusal
 from .asking import reported

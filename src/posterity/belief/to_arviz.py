@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .. import __version__, engines
+from .. import engines
 from ..engines import Posterior
 from ..engines.question import MAX_DRAWN_VALUES, elements
 from ..errors import ModelError, UnreliableFit
 from ..graph import ONE, Array, Axes, Axis, Expr, Kind, evaluate, shape_of, spread
 from ..joint import Joint, Variable, is_discrete
 from ..simulate import by_draws
+from ..version import __version__
 from .arguments import one_of
 
 if TYPE_CHECKING:
