@@ -80,8 +80,8 @@ def measure(name, share):
     text, data = CASES[name](share, np.random.default_rng(1))
     compiles, build = [], density.Density.__init__
 
-    def noting(self, joint):
-        build(self, joint)
+    def noting(self, joint, **options):
+        build(self, joint, **options)
         compiles.append(self.compile_s)
 
     density.Density.__init__ = noting
