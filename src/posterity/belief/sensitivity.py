@@ -89,6 +89,8 @@ class Sensitivity(Table):
     def _range(self, column: int) -> str:
         name, sd = self.quantities[column], self.sd[0, column]
         (low, high), error = self.ranges[name], np.fmax.reduce(self._figures.mcse_mean[:, column])
+        if self.is_condition[column] and low == high:
+            return f"The probability of `{name}` stays at {probability(low, error)}."
         if self.is_condition[column]:
             ends = f"{probability(low, error)} to {probability(high, error)}"
             return f"The probability of `{name}` runs from {ends}."
@@ -104,7 +106,7 @@ def sensitivity(
     require_data(belief.posterior, "sensitivity")
     joint, held = belief.posterior.joint, share("mass", mass)
     models = with_rescaled(joint) if priors is None else _stated(joint, priors)
-    texts = questions(ask) or _short_unknowns(joint)
+    texts = questions(ask) or short_unknowns(joint)
     own = Figures.of(belief, texts, held)
     # Another family of prior may be beyond the exact engine that the first fit was told to use.
     is_exact = belief.settings.method in ("enumerate", "conjugate")
@@ -143,7 +145,8 @@ def _stated(joint: Joint, priors: object) -> dict[str, Statements]:
     return models
 
 
-def _short_unknowns(joint: Joint) -> list[str]:
+def short_unknowns(joint: Joint) -> list[str]:
+    """The unknowns that are followed when none is asked for."""
     if not joint.reported:
         raise ModelError(None, "this model has no unknowns, so it has no priors to change")
     sizes = {name: len(joint.element_labels(expr)) for name, expr in joint.reported.items()}
