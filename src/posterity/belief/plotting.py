@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,7 @@ import numpy as np
 from .. import engines
 from ..engines import Posterior
 from ..engines.question import constant
-from ..errors import ModelError
-from ..graph import pick
+from ..errors import ModelError, UnreliableFit
 from ..notation import Binary, Node, parse_expression, written
 from ..show.digits import count
 from ..show.estimates import Asked
@@ -23,8 +23,8 @@ from ..show.pictures.curves import curve
 from ..show.pictures.forests import forests
 from ..show.pictures.garden import gardens
 from ..show.pictures.predictive import predictive
-from ..show.pictures.reading import evenly, outcomes, size
-from ..show.pictures.shrinkage import is_pooled, shrinkage
+from ..show.pictures.reading import element, evenly, outcomes, size
+from ..show.pictures.shrinkage import Shrinkage, is_pooled, shrinkage
 from ..show.pictures.steps import steps
 from .arguments import one_of, questions, share, words
 from .asking import require_single
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 MAX_PANELS = 24
 FEW = 9  # Unknowns that each get a panel by default.
 _MAX_STEPS = 12
+_FIRST_STEP = 200  # It has at least one row in this many.
 _MAX_PAIRED = 8
 _REPLICATIONS = 200
 _PRIOR_DRAWS = 5_000  # A chain.
@@ -74,7 +75,7 @@ class Request:
     def density(self) -> Sequence[Picture]:
         _require_few(sum(size(each.expr, each.joint) for each in self.asked), MAX_PANELS)
         pictures = []
-        for asked in (element for each in self.asked for element in self._elements(each)):
+        for asked in (one for each in self.asked for one in self._elements(each)):
             shade = None
             if asked.is_condition and (found := self._range(asked)):
                 asked, shade = found[0], threshold(asked, *found[1:])
@@ -109,12 +110,15 @@ class Request:
     def predictive(self) -> Sequence[Picture]:
         return self._simulated(self.posterior)
 
-    def curve(self) -> Sequence[Picture]:
+    def curve(self, *, hides_rows: bool = False) -> Sequence[Picture]:
         found = outcomes(self.posterior.joint, self.names)
         chosen = found[:MAX_PANELS] if self.names else found[-1:]  # The last reads the others.
-        return [curve(self.posterior, each, self.x, self.by, self.mass) for each in chosen]
+        return [
+            curve(self.posterior, each, self.x, self.by, self.mass, hides_rows=hides_rows)
+            for each in chosen
+        ]
 
-    def shrinkage(self) -> Sequence[Picture]:
+    def shrinkage(self) -> Sequence[Shrinkage]:
         pooled = [each for each in self.asked if self.names or is_pooled(each, each.joint)]
         chosen = (pooled or self.asked)[: 1 if self.one_panel and not self.names else MAX_PANELS]
         return [shrinkage(each, self.posterior, self.mass) for each in chosen]
@@ -134,7 +138,9 @@ class Request:
         return [chains.ranks(each) for each in chosen]
 
     def sensitivity(self) -> Sequence[Picture]:
-        return sensitivity_pictures(self.belief.sensitivity(ask=self.names, mass=self.mass))
+        from .reweighting import quick_sensitivity
+
+        return sensitivity_pictures(quick_sensitivity(self.belief, self.names, self.mass))
 
     def loo(self) -> Sequence[Picture]:
         return [loo_picture(self.belief.loo())]
@@ -167,24 +173,15 @@ class Request:
 
     def _simulated(self, belief: Posterior) -> Sequence[Picture]:
         chosen = outcomes(belief.joint, self.names)[:MAX_PANELS]
-        return [predictive(belief, each, self.mass) for each in chosen]
+        return [x for each in chosen for x in predictive(belief, each, self.mass, self.by)]
 
     def _draws(self, most: int, usual: int, *, worst: bool) -> list[chains.Element]:
         """A few elements; but at least as many as were named."""
         _require_few(len(self.names), most)
-        return chains.elements(self.asked, max(usual, len(self.names)), worst=worst)
+        return chains.elements(self.asked, self.posterior, max(usual, len(self.names)), worst=worst)
 
     def _elements(self, asked: Asked) -> list[Asked]:
-        if not asked.expr.axes:
-            return [asked]
-        found = []
-        for name, place in zip(asked.names(), np.ndindex(asked.marginal.shape), strict=True):
-            expr = asked.expr
-            for axis, index in zip(asked.expr.axes, place, strict=True):
-                expr = pick(expr, axis, index)
-            marginal = self.posterior.marginal(expr, asked.joint)
-            found.append(asked._replace(name=name, expr=expr, marginal=marginal))
-        return found
+        return [element(asked, i, name, self.posterior) for i, name in enumerate(asked.names())]
 
     def _range(self, condition: Asked) -> tuple[Asked, float, float] | None:
         """The quantity and the ends, if a condition only puts fixed limits on one quantity."""
@@ -239,8 +236,10 @@ def plot(
     if kind == "auto" and names and names[0] in KINDS and names[0] not in own:
         kind = names.pop(0)  # As in `plot("trace")`.
     across, within = (None if v is None else words(k, v, "age") for k, v in [("x", x), ("by", by)])
-    if (across or within) and kind not in ("auto", "curve"):
-        raise ModelError(None, f"`x` and `by` are for the kind `curve`, not `{kind}`")
+    if across and kind not in ("auto", "curve"):
+        raise ModelError(None, f"`x` is for the kind `curve`, not `{kind}`")
+    if within and kind not in ("auto", "curve", "predictive", "prior_predictive"):
+        raise ModelError(None, f"`by` is for curves and predictive checks, not `{kind}`")
     request = Request(belief, names, share("mass", mass), across, within, one_panel=ax is not None)
     return draw(KINDS[kind](request), ax)
 
@@ -249,23 +248,27 @@ def step_pictures(sequence: Steps, expression: str | None) -> Sequence[Picture]:
     """A panel for each row, or for a dozen rows of many, about one quantity."""
     rows = evenly(len(sequence), _MAX_STEPS)
     if len(sequence) > _MAX_STEPS:  # Beliefs change fastest at first.
-        spread = np.geomspace(1, len(sequence), _MAX_STEPS).round().astype(int)
-        rows = np.maximum(spread - 1, np.arange(_MAX_STEPS))
-    beliefs = [sequence.prior, *(sequence[row] for row in rows.tolist())]
+        spread = np.geomspace(max(len(sequence) / _FIRST_STEP, 1), len(sequence), _MAX_STEPS)
+        rows = np.maximum(spread.round().astype(int) - 1, np.arange(_MAX_STEPS))
     if expression is None:
         singles = [name for name, x in sequence.joint.reported.items() if not x.axes]
         if not singles:
             raise ModelError(None, "name one quantity to follow through the steps")
         expression = singles[0]
-    asked = [each[expression].asked for each in beliefs]
-    require_single(asked[0], "what is followed through the steps")
+    require_single(sequence.prior[expression].asked, "what is followed through the steps")
+    fitted = {}
+    for row in rows.tolist()[:-1]:
+        with suppress(UnreliableFit):  # A few rows can be harder to fit than all of them.
+            fitted[row] = sequence[row]
+    fitted[len(sequence) - 1] = sequence[-1]
     joint = sequence.joint
     columns = [joint.dataset[name] for each in joint.observed for name in each.columns][:2]
-    titles = [f"after {count(row + 1, 'row')}" for row in rows.tolist()]
-    if len(sequence) <= _MAX_STEPS:
-        cells = [", ".join(f"{c.name} = {c.text(row)}" for c in columns) for row in rows.tolist()]
+    titles = [f"after {count(row + 1, 'row')}" for row in fitted]
+    if len(fitted) == len(sequence):
+        cells = [", ".join(f"{c.name} = {c.text(row)}" for c in columns) for row in fitted]
         titles = [f"row {row + 1}: {text}" for row, text in enumerate(cells)]
-    return steps(titles, [(x, each.posterior) for x, each in zip(asked, beliefs, strict=True)])
+    beliefs = [sequence.prior, *fitted.values()]
+    return steps(titles, [(each[expression].asked, each.posterior) for each in beliefs])
 
 
 def _conjuncts(node: Node) -> list[Node]:

@@ -1,25 +1,25 @@
 """What goes into a belief's report, section by section."""
 
-import platform
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import PurePath
 
 from ..errors import ModelError, PosterityError
-from ..show.digits import count, percent
-from ..show.estimates import MASS
+from ..graph import Kind
+from ..show.digits import percent
+from ..show.estimates import Asked
 from ..show.files import PathLike, replacing, require_writable
-from ..show.pictures.reading import size
+from ..show.pictures.reading import is_series, size, unknown_at
 from ..show.plots import Picture
 from ..show.report import Block, Code, Folded, Gallery, Items, Section, render
 from ..show.report.mathematics import equation
 from ..show.report.sentences import answer, conditions
-from ..show.summary import MAX_UNFOLDED, described, method_sentence
-from ..version import __version__
+from ..show.summary import MAX_UNFOLDED, described, estimates_table, method_sentence
 from .arguments import questions, share, words
 from .belief import Belief
 from .plotting import Request
+from .provenance import facts, script
+from .reweighting import quick_sensitivity
 from .verdict_plots import sensitivity_pictures
 
 _MOST_PICTURES = 8  # Of one kind.
@@ -48,6 +48,7 @@ def report(
     """See `Belief.report`. `command` is the command line that makes the report again."""
     require_writable(path)
     asked, mass = questions(ask), share("mass", mass)
+    heading = _title(belief) if title is None else words("title", title, "Defect rates")
     posterior = belief.posterior
     given = {"ask": asked or None, "title": title, "mass": mass, "sensitivity": sensitivity}
     sections = [
@@ -70,11 +71,8 @@ def report(
         ]
     sections += [
         Section("findings", "Findings", _findings(belief)),
-        Section(
-            "again", "Making this again", _provenance(belief, command or _script(belief, given))
-        ),
+        Section("again", "Making this again", _provenance(belief, command, given)),
     ]
-    heading = _title(belief) if title is None else words("title", title, "Defect rates")
     page = render(heading, method_sentence(posterior), sections)
     with replacing(path) as file:
         file.write(page.encode())
@@ -95,7 +93,7 @@ def _answers(belief: Belief, asked: list[str], mass: float) -> list[Block]:
     ]
     if found := belief.findings:
         kinds = dict.fromkeys(_HEADINGS[each.check].lower() for each in found)
-        heading = f"Read the {count(len(found), 'finding')} below before you act"
+        heading = "Read the findings below before you act"
         blocks.append(Items("findings", [(heading, f"{'; '.join(kinds).capitalize()}.")]))
     return [*blocks, *_quantities(belief, asked, mass)]
 
@@ -129,20 +127,30 @@ def _unknowns(belief: Belief, mass: float) -> list[Block]:
     if not names:
         return ["This model has no unknowns."]
     asked = [belief[name].asked for name in names]
-    blocks: list[Block] = [
-        f"Each unknown's mean and standard deviation, and the ends of its {percent(mass)} interval."
-        + " `ess` is the effective number of draws; `rhat` is near 1 when the chains agree."
-        * (belief.method == "nuts"),
-        *described(asked, "unknown", mass, histograms=False),
-    ]
-    whole = (
-        belief.summary(mass) if sum(size(x.expr, x.joint) for x in asked) <= _MOST_LISTED else ()
-    )
-    if whole and any(size(x.expr, x.joint) > MAX_UNFOLDED for x in asked):
-        blocks.append(Folded(f"All {len(whole)} rows", whole))
+    listed = [each for each in asked if not _follows_rows(each)]
+    blocks: list[Block] = []
+    if listed:
+        blocks += [
+            f"Each unknown's mean and standard deviation, and its {percent(mass)} interval."
+            + " `ess` is the effective number of draws; `rhat` is near 1 when the chains agree."
+            * (belief.method == "nuts"),
+            *described(listed, "unknown", mass, histograms=False),
+        ]
+    numeric = [each for each in listed if not each.levels]
+    sizes = [size(each.expr, each.joint) for each in numeric]
+    if sizes and max(sizes) > MAX_UNFOLDED and sum(sizes) <= _MOST_LISTED:
+        whole = estimates_table(numeric, "unknown", mass, False, False)
+        blocks.append(Folded(f"All {len(whole)} of them", whole))
     if belief.method in ("enumerate", "conjugate") and not belief.posterior.is_prior:
         blocks.append(Folded("The arithmetic", belief.work()))
     return [*blocks, *_quantities(belief, names, mass)]
+
+
+def _follows_rows(asked: Asked) -> bool:
+    """Whether a table of this would have a line for each row of the data, or nearly so."""
+    variable = unknown_at(asked.expr, asked.joint)
+    by_row = any(axis.kind is Kind.ROWS for axis in asked.expr.axes)
+    return by_row or (variable is not None and is_series(variable))
 
 
 def _quantities(belief: Belief, names: Sequence[str], mass: float) -> list[Block]:
@@ -164,10 +172,11 @@ def _fit(belief: Belief, mass: float) -> list[Block]:
     request = Request(belief, [], mass)
 
     def pictures() -> list[Picture]:
-        found = list(request.predictive())
-        for kind in (request.curve, request.shrinkage):
-            with suppress(ModelError):  # Not every model has a predictor, or groups.
-                found += kind()
+        found: list[Picture] = list(request.predictive())
+        with suppress(ModelError):  # Not every model has a predictor, or groups.
+            found += request.curve(hides_rows=True)
+        with suppress(ModelError):
+            found += [x for x in request.shrinkage() if x.groups != "row"]
         return found
 
     return [
@@ -180,7 +189,7 @@ def _fit(belief: Belief, mass: float) -> list[Block]:
 def _sensitivity(belief: Belief, asked: list[str], mass: float) -> list[Block]:
     followed = [name for name in asked if not belief[name].levels]
     try:
-        found = belief.sensitivity(ask=followed, mass=mass)
+        found = quick_sensitivity(belief, followed, mass)
     except PosterityError as error:
         return [f"No other priors were tried: {error.message}."]
     notes, found.notes, found.title = found.notes, (), ""
@@ -204,44 +213,12 @@ def _findings(belief: Belief) -> list[Block]:
     return [Items("findings", items)]
 
 
-def _provenance(belief: Belief, command: str) -> list[Block]:
-    dataset = belief.posterior.joint.dataset
-    libraries = [f"{name} {version(name)}" for name in ("numpy", "scipy", "llvmlite", "matplotlib")]
-    facts = {
-        "Seed": str(belief.seed),
-        "Method": belief.method,
-        "Columns": ", ".join(dataset) or "none",
-        "Their SHA-256": dataset.digest(),
-        "Versions": ", ".join(
-            [f"posterity {__version__}", f"Python {platform.python_version()}", *libraries]
-        ),
-    }
+def _provenance(belief: Belief, command: str | None, given: dict[str, object]) -> list[Block]:
     return [
-        facts,
+        facts(belief),
         "With the same data, versions and kind of processor, this gives the same page:",
-        Code(command),
+        Code(command or script(belief, given)),
     ]
-
-
-def _script(belief: Belief, given: dict[str, object]) -> str:
-    settings = belief.settings._asdict()
-    verb = "prior" if belief.posterior.is_prior else "fit"
-    if verb == "prior":
-        settings = {name: settings[name] for name in ("seed", "draws", "chains")}
-    usual = {"method": "auto", "chains": 4, "checks": True, "mass": MASS, "sensitivity": True}
-
-    def keywords(values: dict[str, object]) -> str:
-        return "".join(f", {k}={v!r}" for k, v in values.items() if v not in (None, usual.get(k)))
-
-    file = belief.source.file
-    model = f"po.Model({belief.text!r})" if file.startswith("<") else f"po.Model.read({file!r})"
-    return (
-        f"import posterity as po\n\nmodel = {model}\n"
-        f"belief = model.{verb}(data{keywords(settings)})\n"
-        + "# If the data came in batches, fit the first and `update` with each of the rest.\n"
-        * any(len(column.batches) > 1 for column in belief.posterior.joint.dataset.values())
-        + f"belief.report('report.html'{keywords(given)})"
-    )
 
 
 def _by_size(belief: Belief) -> list[str]:
@@ -255,4 +232,5 @@ def _shown(words: str, pictures: Callable[[], Sequence[Picture]]) -> list[Block]
         found = pictures()[:_MOST_PICTURES]
     except PosterityError as error:
         return [f"There is no picture here: {error.message}."]
-    return [Gallery([(f"{words} {each.name or 'several quantities'}", each) for each in found])]
+    names = (getattr(each, "name", "") or "several quantities" for each in found)
+    return [Gallery([(f"{words} {name}", each) for name, each in zip(names, found, strict=True)])]

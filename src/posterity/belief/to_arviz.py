@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -28,6 +29,8 @@ _AFTER = ("posterior", "posterior_predictive", "log_likelihood", "log_prior", "o
 GROUPS = (*_AFTER, "sample_stats", *_BEFORE)
 _SAMPLES = ("chain", "draw")
 _MOST_PRIOR_DRAWS = 1_000
+_BY_ROW = ("posterior_predictive", "log_likelihood", "prior_predictive")
+_MOST_UNASKED = 25_000_000  # Values in a group of rows × draws: 200 MB.
 
 
 class _Field(NamedTuple):
@@ -47,14 +50,18 @@ def to_arviz(posterior: Posterior, groups: object) -> xarray.DataTree:
         mend = "Install posterity with its `arviz` extra, or run `pip install xarray`."
         raise ModelError(None, "`to_arviz` needs xarray", mend) from None
     many = groups if isinstance(groups, Iterable) and not isinstance(groups, str) else [groups]
-    wanted = GROUPS if groups is None else [one_of("groups", name, GROUPS) for name in many]
+    wanted = list(GROUPS) if groups is None else [one_of("groups", name, GROUPS) for name in many]
     export = _Export(posterior)
     fields = {name: export.fields(name) for name in wanted}
-    total = math.prod(posterior.batch) * sum(
-        elements([each.expr for each in group.values()], posterior.joint)
-        for name, group in fields.items()
-        if name in _AFTER[:-1]
-    )
+    sizes = {name: export.size(name, group) for name, group in fields.items()}
+    if groups is None and (large := [x for x in _BY_ROW if sizes[x] > _MOST_UNASKED]):
+        wanted = [name for name in wanted if name not in large]
+        warnings.warn(
+            f"{', '.join(large)} would take {sum(sizes[x] for x in large) * 8e-9:.1f} GB, so "
+            "to_arviz left them out. Name any that you need in `groups`.",
+            stacklevel=3,
+        )
+    total = sum(sizes[name] for name in wanted)
     if total > MAX_DRAWN_VALUES:
         message = f"these groups would hold {total:,} values, and the limit is {MAX_DRAWN_VALUES:,}"
         raise ModelError(
@@ -100,6 +107,13 @@ class _Export:
             return {x.name: _Field(x.log_density(), x.plate, x, False) for x in variables}
         variables = joint.observed + joint.forecasts * (group != "observed_data")
         return {each.name: _Field(each.node, each.node.axes, each) for each in variables}
+
+    def size(self, group: str, fields: Mapping[str, _Field]) -> int:
+        """How many values a group holds."""
+        draws = 1 if group == "observed_data" else math.prod(self.posterior.batch)
+        if group in _BEFORE and not self.posterior.is_prior:
+            draws = min(draws, _MOST_PRIOR_DRAWS)
+        return draws * elements([each.expr for each in fields.values()], self.joint)
 
     def arrays(self, group: str, fields: Mapping[str, _Field]) -> dict[str, dict[str, Any]]:
         """The arguments of each `DataArray`."""

@@ -23,7 +23,9 @@ _NOT_REPEATED = {"report", "save", "draws_out", "as_json", "work", "unfolded", "
 )
 @click.option("--ask", multiple=True, metavar="EXPR", help="What to draw. A condition is shaded.")
 @click.option("--x", metavar="COLUMN", help="For a curve: the predictor along the axis.")
-@click.option("--by", metavar="COLUMN", help="For a curve: draw a line for each of its labels.")
+@click.option(
+    "--by", metavar="COLUMN", help="For each of its labels, a line or a predictive panel."
+)
 @mass_option
 @click.option("--out", required=True, metavar="FILE", help="A .png, .svg or .pdf file to write.")
 def plot(

@@ -10,11 +10,12 @@ from ...engines import Marginal, Posterior
 from ...engines.drawn import Drawn
 from ...engines.question import Question, constant
 from ...errors import ModelError, UnreliableFit
-from ...graph import Array, Expr, evaluate, inputs
+from ...graph import Array, Expr, evaluate, inputs, placeholder
 from ...rewrite import shrink
-from ..digits import estimate, number, percent, probability
+from ..digits import estimate, number, percent
 from ..estimates import Asked, tails
-from .reading import bounds, summed_log_likelihood, unknown_at
+from ..summary import chance_sentence
+from .reading import bounds, summed_log_likelihood, unknown_at, whole_of
 from .smoothing import BINS, Line, density, extent
 
 _WIDEST_VIEW = 7  # Times the posterior's own range.
@@ -99,8 +100,7 @@ def interval(asked: Asked, mass: float) -> Shade:
 
 def threshold(condition: Asked, low: float, high: float) -> Shade:
     """The values for which a condition holds, with its probability."""
-    chance = probability(float(condition.marginal.mean()), float(condition.marginal.mcse_mean()))
-    return Shade(low, high, f"P({condition.name}) = {chance}")
+    return Shade(low, high, chance_sentence(condition))
 
 
 def chances_near(marginal: Marginal, values: Array) -> Array:
@@ -166,14 +166,15 @@ def _on_grid(asked: Asked, posterior: Posterior) -> tuple[Array, Array] | None:
 
 
 def _prior_density(asked: Asked) -> Function | None:
-    """The density of an unknown whose prior has only fixed arguments."""
-    joint, variable = asked.joint, unknown_at(asked.expr, asked.joint)
-    if variable is None:
+    """The density of an unknown, or of an element of one, whose prior has only fixed arguments."""
+    joint, variable = asked.joint, unknown_at(whole_of(asked.expr), asked.joint)
+    if variable is None or variable.distribution.event_axes():
         return None
-    if any(constant(expr, joint) is None for expr in variable.distribution.expressions()):
+    if any(x.axes or constant(x, joint) is None for x in variable.distribution.expressions()):
         return None
-    log_density = variable.distribution.log_density_anywhere(asked.expr)
-    return lambda x: np.exp(evaluate(log_density, {**joint.data, asked.expr: x}, joint.sizes))
+    value = placeholder("#value")
+    log_density = variable.distribution.log_density_anywhere(value)
+    return lambda x: np.exp(evaluate(log_density, {**joint.data, value: x}, joint.sizes))
 
 
 def _drawn_prior(before: Marginal, x: Array) -> Line | None:

@@ -9,7 +9,7 @@ import numpy as np
 from ...engines import Posterior
 from ...graph import Array
 from ..estimates import Asked
-from .reading import evenly
+from .reading import element, evenly
 
 _RANK_BINS = 20
 _MAX_CHAINS = 8
@@ -47,23 +47,29 @@ class Pairs(NamedTuple):
     divergent: Array  # The same, for the draws whose paths diverged.
 
 
-def elements(group: Sequence[Asked], most: int, *, worst: bool) -> list[Element]:
-    """Some elements: those that mix `worst`, or else single numbers and then vectors in turn."""
-    places = []
+def elements(
+    group: Sequence[Asked], posterior: Posterior, most: int, *, worst: bool
+) -> list[Element]:
+    """Single numbers and then vectors in turn; or, for `worst`, those that mix worst.
+
+    Half of the places are kept for single numbers, which long vectors would else crowd out.
+    """
+    ranked = []
     for number, asked in enumerate(group):
         found, count = asked.marginal.diagnostics(), math.prod(asked.marginal.shape)
         sizes = np.ravel(found.ess_bulk) if found and worst else np.arange(count)
-        for i in np.argsort(sizes, kind="stable")[:most].tolist():
-            urgency = (sizes[i], 0) if found and worst else (bool(asked.expr.axes), i)
-            places.append((urgency, number, i))
+        ranked += [(sizes[i], number, int(i)) for i in np.argsort(sizes, kind="stable")[:most]]
+    ranked.sort()
+    singles = [each for each in ranked if not group[each[1]].expr.axes]
+    kept = list(dict.fromkeys([*singles[: most // 2 if worst else most], *ranked]))[:most]
     chosen = []
-    for number, i in sorted(place[1:] for place in sorted(places)[:most]):
+    for number, i in sorted(place[1:] for place in kept):
         asked, note = group[number], ""
         if found := asked.marginal.diagnostics():
             rhat, ess = np.ravel(found.rhat)[i], np.ravel(found.ess_bulk)[i]
             note = f"R-hat {rhat:.3f}, effective draws {ess:,.0f}"
-        draws = asked.marginal.draws()
-        chosen.append(Element(asked.names()[i], draws.reshape(*draws.shape[:2], -1)[..., i], note))
+        one = element(asked, i, asked.names()[i], posterior)
+        chosen.append(Element(one.name, one.marginal.draws(), note))
     return chosen
 
 

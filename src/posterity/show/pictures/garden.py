@@ -30,12 +30,13 @@ class Garden(NamedTuple):
     forks: Array  # (row, fork): the place among `results` of what each fork gives.
     observed: Array  # Likewise, for each row.
 
-    def alive(self) -> list[Array]:
-        """For each row, which of its paths agree with the data so far."""
-        levels = [np.ones(1, bool)]
+    def surviving(self) -> list[Array]:
+        """For each row, which of its forks lie on a path that agrees with all the data."""
+        whole = np.ones(1, bool)
         for forks, seen in zip(self.forks, self.observed, strict=True):
-            levels.append(np.outer(levels[-1], forks == seen).ravel())
-        return levels[1:]
+            whole = np.outer(whole, forks == seen).ravel()
+        rows, forks = self.forks.shape
+        return [whole.reshape(forks ** (row + 1), -1).max(axis=1) for row in range(rows)]
 
 
 def gardens(joint: Joint) -> list[Garden]:

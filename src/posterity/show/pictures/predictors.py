@@ -57,27 +57,36 @@ def chosen(
     observed: tuple[Array, Array] | None,
 ) -> tuple[Predictor, Predictor | None]:
     """The predictor along the axis, and the one, if any, that has a line for each label."""
-    for name in (x, by):
-        if name is not None and name not in known:
-            listed = ", ".join(f"`{each}`" for each in list(known)[:20]) or "none"
-            message = f"`{name}` is not a predictor of `{outcome.name}`"
-            raise ModelError(None, message, f"Its predictors are: {listed}.")
+    groups = None if by is None else grouping(known, by, outcome)
     if x is not None and x == by:
         raise ModelError(None, f"`{x}` cannot be both `x` and `by`")
-    along = known[x] if x is not None else _best(known, by, outcome, observed)
+    along = _named(known, x, outcome) if x is not None else _best(known, by, outcome, observed)
     if len(along.labels) > _MAX_LABELS:
         message = f"`{along.name}` has {len(along.labels):,} labels; a curve takes {_MAX_LABELS}"
         raise ModelError(None, message, "Draw the kind `forest` or `shrinkage`.")
-    if by is None:
+    if groups is None:
         others = [each for each in known.values() if each is not along]
         is_plain = len(others) == 1 and 1 < len(others[0].labels) <= MAX_LINES // 2
         return along, others[0] if is_plain else None
-    column = known[by].column
-    groups = _labelled(column) if column else known[by]
+    return along, groups
+
+
+def grouping(known: dict[str, Predictor], by: str, outcome: Outcome) -> Predictor:
+    """A predictor as labels, each of which is to have a line or a panel."""
+    found = _named(known, by, outcome)
+    groups = _labelled(found.column) if found.column else found
     if not 0 < len(groups.labels) <= MAX_LINES:
         message = f"`by` takes a column with at most {MAX_LINES} labels, which `{by}` is not"
         raise ModelError(None, message)
-    return along, groups
+    return groups
+
+
+def _named(known: dict[str, Predictor], name: str, outcome: Outcome) -> Predictor:
+    if name not in known:
+        listed = ", ".join(f"`{each}`" for each in list(known)[:20]) or "none"
+        message = f"`{name}` is not a predictor of `{outcome.name}`"
+        raise ModelError(None, message, f"Its predictors are: {listed}.")
+    return known[name]
 
 
 def _best(

@@ -9,8 +9,21 @@ from ...distributions import BetaBinomial, Binomial, Increasing, Interval
 from ...engines import Posterior
 from ...engines.question import constant
 from ...errors import ModelError
-from ...graph import ZERO, Array, Expr, Kind, evaluate, pick, placeholder, shape_of, spread, total
+from ...graph import (
+    ZERO,
+    Array,
+    Expr,
+    Kind,
+    Op,
+    evaluate,
+    pick,
+    placeholder,
+    shape_of,
+    spread,
+    total,
+)
 from ...joint import Joint, Role, Variable
+from ..estimates import Asked
 
 
 class Outcome(NamedTuple):
@@ -83,6 +96,21 @@ def some_draws(posterior: Posterior, most: int) -> tuple[dict[Expr, Array], int]
     return {node: draws[chosen] for node, draws in posterior.draws.items()}, len(chosen[0])
 
 
+def element(asked: Asked, index: int, name: str, posterior: Posterior) -> Asked:
+    """One element of a quantity, by its place among them all."""
+    if not asked.expr.axes:
+        return asked
+    expr, place = asked.expr, np.unravel_index(index, asked.marginal.shape)
+    for axis, position in zip(asked.expr.axes, place, strict=True):
+        expr = pick(expr, axis, int(position))
+    return asked._replace(name=name, expr=expr, marginal=posterior.marginal(expr, asked.joint))
+
+
+def whole_of(expr: Expr) -> Expr:
+    """The vector that an expression is an element of, or else the expression."""
+    return whole_of(expr.args[0]) if expr.op is Op.PICK else expr
+
+
 def unknown_at(expr: Expr, joint: Joint) -> Variable | None:
     """The unknown that an expression is, if it is one."""
     return next((each for each in joint.unknowns if each.node is expr), None)
@@ -90,7 +118,7 @@ def unknown_at(expr: Expr, joint: Joint) -> Variable | None:
 
 def bounds(expr: Expr, joint: Joint) -> tuple[float, float]:
     """The fixed bounds on an unknown. They are infinite for anything else."""
-    variable = unknown_at(expr, joint)
+    variable = unknown_at(whole_of(expr), joint)
     support = variable.distribution.support() if variable else None
     if isinstance(support, Increasing):
         support = support.within

@@ -11,7 +11,7 @@ from ...joint import Joint, is_discrete
 from ..estimates import Asked, tails
 from .reading import bounds, evenly, is_series, summed_log_likelihood
 
-_MAX_GROUPS = 400
+_MAX_GROUPS = 150
 _HALVINGS = 24
 _REACH = 6  # Times the range of the pooled effects.
 

@@ -1,4 +1,4 @@
-"""Prior, likelihood and posterior; steps; forests."""
+"""Prior, likelihood and posterior; steps; forests and series."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 
 from ..digits import count, number, percent
 from ..pictures.beliefs import Bars, Curves, rounded
-from ..pictures.forests import MAX_LABELLED, Forest
+from ..pictures.forests import MAX_LABELLED, Forest, Series
 from ..pictures.reading import evenly
 from ..pictures.smoothing import Line
 from ..pictures.steps import Step
@@ -20,13 +20,16 @@ from .canvas import (
     SKY,
     SMALL,
     Key,
+    Style,
     dress,
     name_ticks,
     no_scale,
+    sparse_ticks,
     whole_ticks,
 )
 
 _MAX_GROUPED = 16
+_MAX_NAMED_BARS = 30
 _LIKELIHOOD = "likelihood (scaled)"
 
 
@@ -73,14 +76,14 @@ def draw_bars(ax: Axes, picture: Bars) -> Key:
         for i, (name, y, colour) in enumerate([*series, (picture.word, picture.main, colours)]):
             bars = ax.bar(places + (i - len(series) / 2) * width, y, width, color=colour)
             key[name] = bars[int(inside.argmax())]
-        named = evenly(len(values), MAX_LABELLED)
+        named = evenly(len(values), _MAX_NAMED_BARS)
         labels = picture.labels or [number(value) for value in values]
         name_ticks(ax.xaxis, named, [labels[i] for i in named], 16)
     else:
         for name, y, colour in series:
-            style = {"color": GREY, "ls": "--"} if name == "prior" else {"color": colour, "ls": ":"}
-            (key[name],) = ax.plot(values, y, linewidth=1.8, **style)
-        ax.vlines(values, 0, picture.main, colours, linewidth=min(160 / len(values), 5))
+            ink, dashes = (GREY, "--") if name == "prior" else (colour, ":")
+            (key[name],) = ax.plot(values, y, linewidth=1.8, color=ink, linestyle=dashes)
+        ax.vlines(values, 0, picture.main, colours.tolist(), linewidth=min(160 / len(values), 5))
         key[picture.word] = Line2D([], [], color=BLUE, linewidth=3)
         if (values == values.round()).all():
             whole_ticks(ax.xaxis)
@@ -102,7 +105,7 @@ def draw_forest(ax: Axes, picture: Forest) -> Key:
     low, lower, median, upper, high = picture.ends
     rows = np.arange(len(median))
     is_dense, scale = len(rows) > DENSE, min(1, max(MAX_LABELLED / len(rows), 0.4))
-    style = {"rasterized": is_dense, "linewidth": 1.2 * scale}
+    style: Style = {"rasterized": is_dense, "linewidth": 1.2 * scale}
     if np.nanmin(low) < 0 < np.nanmax(high):
         ax.axvline(0, color=PALE, linewidth=1, zorder=0)
     ax.hlines(rows, low, high, color=BLUE if len(rows) <= MAX_LABELLED else SKY, **style)
@@ -122,13 +125,26 @@ def draw_forest(ax: Axes, picture: Forest) -> Key:
         note = f"{shown}{count(picture.total)}{', sorted' * picture.is_sorted}; some are named"
     elif not picture.name:
         _write_medians(ax, picture)
-    dress(ax, picture.name or "value", note=note)
+    dress(ax, picture.name or "value", picture.along, note=note)
     ax.tick_params("y", length=0)
     ax.spines["left"].set_visible(False)
     key: Key = {"median": Line2D([], [], ls="", marker="o", color=BLUE, mfc="white", ms=4.5)}
     if not is_dense and picture.mass > 0.5:
         key["50%"] = Line2D([], [], color=BLUE, linewidth=3.4)
     return key | {f"{percent(picture.mass)} interval": Line2D([], [], color=BLUE, linewidth=1.2)}
+
+
+def draw_series(ax: Axes, picture: Series) -> Key:
+    x, (low, lower, median, upper, high) = picture.x, picture.ends
+    style: Style = {"color": BLUE, "linewidth": 0, "rasterized": len(x) > DENSE}
+    key: Key = {"median of a series": ax.plot(x, median, color=BLUE, linewidth=1.6)[0]}
+    if picture.mass > 0.5:
+        key["50% band"] = ax.fill_between(x, lower, upper, alpha=0.3, **style)
+    key[f"{percent(picture.mass)} band"] = ax.fill_between(x, low, high, alpha=0.15, **style)
+    ax.margins(x=0)
+    sparse_ticks(ax, x)
+    dress(ax, picture.x_name, picture.name)
+    return key
 
 
 def _write_medians(ax: Axes, picture: Forest) -> None:

@@ -7,12 +7,14 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from ...errors import printable
+from ...graph import Array
 
 # Okabe and Ito's colours, which stay distinct in the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = (
@@ -27,8 +29,9 @@ INK, GREY, PALE = "#222222", "#6E6E6E", "#D4D4D4"
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, RED, INK, GREY)
 SMALL, USUAL = 8.5, 9.5
 DENSE = 500  # Marks, beyond which a vector file holds them as one image.
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
+Style = dict[str, Any]
+PLAIN: Style = {"parse_math": False, "usetex": False}
 Key = dict[str, Artist]  # A legend's entries.
 
 
@@ -64,7 +67,7 @@ def dress(ax: Axes, x: str = "", y: str = "", title: str = "", note: str = "") -
     ax.set_xlabel(shortened(x, 56), fontsize=USUAL, **PLAIN)
     ax.set_ylabel(shortened(y, 36), fontsize=USUAL, **PLAIN)
     if title:
-        style: dict[str, Any] = {"fontsize": USUAL, "fontweight": "bold", **PLAIN}
+        style: Style = {"fontsize": USUAL, "fontweight": "bold", **PLAIN}
         ax.set_title(shortened(title, 40), loc="left", pad=17 if note else 6, **style)
     if note:
         ax.annotate(
@@ -90,6 +93,17 @@ def name_ticks(axis: Axis, places: ArrayLike, labels: Sequence[str], most: int =
 
 def whole_ticks(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+
+
+def sparse_ticks(ax: Axes, x: Array) -> None:
+    """Few enough ticks below a narrow panel, whether `x` holds numbers or dates."""
+    if x.dtype.kind == "M":
+        locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        formatter = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
+        ax.xaxis.set(major_locator=locator, major_formatter=formatter)
+    else:
+        is_whole = bool((x == x.round()).all())
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=is_whole, steps=[1, 2, 2.5, 5, 10]))
 
 
 def no_scale(ax: Axes) -> None:

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from ..digits import count
 from ..pictures.chains import Pairs, Ranks, Trace
-from .canvas import BLUE, GREY, INK, PLAIN, RED, SERIES, SMALL, Key, dress, name_ticks, shortened
+from .canvas import BLUE, GREY, INK, RED, SERIES, SKY, SMALL, Key, dress, name_ticks, shortened
 
 _CHAINS = (*(colour for colour in SERIES if colour != RED), "#7A4E9E")  # Red marks divergences.
 
@@ -32,7 +32,7 @@ def draw_ranks(ax: Axes, picture: Ranks) -> Key:
     edges, scale = np.linspace(0, 1, counts.shape[1] + 1), 0.9 / counts.max()
     floors = np.arange(len(counts))[::-1]
     for floor, chain, colour in zip(floors, counts, _CHAINS, strict=False):
-        ax.bar(edges[:-1], chain * scale, 0.92 * edges[1], floor, align="edge", color=colour)
+        ax.stairs(floor + chain * scale, edges, baseline=floor, fill=True, color=colour)
         even = ax.axhline(floor + counts.mean() * scale, color=INK, linewidth=0.8, linestyle="--")
     name_ticks(ax.yaxis, floors + 0.4, [str(i + 1) for i in range(len(counts))])
     ax.set_xlim(0, 1)
@@ -65,14 +65,14 @@ def draw_pairs(grid: Sequence[Sequence[Axes]], picture: Pairs) -> Key:
             if across > up:
                 ax.set_axis_off()
                 r = correlations[up, across]
-                style = {"fontsize": SMALL + 5 * np.nan_to_num(abs(r)), "color": GREY, **PLAIN}
-                ax.text(0.5, 0.5, f"r = {r:z.2f}", ha="center", va="center", **style)
+                size = SMALL + 5 * np.nan_to_num(abs(r))
+                ax.text(0.5, 0.5, f"r = {r:z.2f}", ha="center", va="center", size=size, color=GREY)
                 continue
             if across < up:
                 key = draw_pair(ax, picture, across, up)
             else:
                 draws = picture.draws[up]
-                ax.hist(draws[np.isfinite(draws)], 30, color=BLUE, alpha=0.6)
+                ax.stairs(*np.histogram(draws[np.isfinite(draws)], 30), fill=True, color=SKY)
                 ax.locator_params("x", nbins=4)
                 ax.set_yticks([])
             if up < last:

@@ -2,10 +2,11 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from ...graph import Array
 from ..digits import count, percent
 from ..pictures.curves import Curve, Fitted
 from ..pictures.predictive import Replicates, Survival
@@ -21,8 +22,10 @@ from .canvas import (
     SERIES,
     SKY,
     Key,
+    Style,
     dress,
     name_ticks,
+    sparse_ticks,
     whole_ticks,
 )
 
@@ -53,6 +56,11 @@ def draw_replicates(ax: Axes, picture: Replicates) -> Key:
     if picture.labels:
         named = evenly(len(x), _MAX_NAMED)
         name_ticks(ax.xaxis, x[named], [picture.labels[i] for i in named], 16)
+    elif picture.is_log:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.7g}")
+        ax.xaxis.set_minor_formatter("")
+        ax.locator_params("x", numticks=6)
     elif picture.is_discrete:
         whole_ticks(ax.xaxis)
     else:
@@ -61,7 +69,8 @@ def draw_replicates(ax: Axes, picture: Replicates) -> Key:
     ax.yaxis.set_major_formatter(lambda y, _: percent(y))
     ax.locator_params("y", nbins=5, steps=[1, 2, 5, 10])
     note = f"{picture.beyond:.0%} of simulated values are out of view" * (picture.beyond >= 0.01)
-    dress(ax, picture.name, "probability" if picture.rows == 1 else "share of rows", note=note)
+    across = picture.name + " (log scale)" * picture.is_log
+    dress(ax, across, "probability" if picture.rows == 1 else "share of rows", picture.group, note)
     return key
 
 
@@ -78,28 +87,34 @@ def draw_survival(ax: Axes, picture: Survival) -> Key:
     }
     ax.set_ylim(0, 1.02)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    dress(ax, picture.name, "share of rows above")
+    dress(ax, picture.name, "share of rows above", picture.group)
     return key
 
 
 def draw_curve(ax: Axes, picture: Curve) -> Key:
     key: Key = {}
+    marks: Key = {}
     is_alone, mass = len(picture.lines) == 1, percent(picture.mass)
     for i, line in enumerate(picture.lines):
         colour = SERIES[i]
         shift = 0.7 * ((i + 0.5) / len(picture.lines) - 0.5) if picture.labels else None
-        marks = _draw_rows(ax, line, picture, INK if is_alone else colour, _MARKERS[i], shift)
+        marks = (
+            _draw_rows(ax, line, picture, INK if is_alone else colour, _MARKERS[i], shift) | marks
+        )
         if shift is None:
             (centre,) = ax.plot(line.x, line.centre, color=colour, linewidth=1.8, zorder=4)
         else:
-            (centre,) = ax.plot(line.x + shift, line.centre, "o", color=colour, mec="w", zorder=5)
+            (centre,) = ax.plot(
+                line.x + shift, line.centre, "_", color=colour, ms=18, mew=2, zorder=5
+            )
         name = "median" if line.expected is None else "expected"
         key[name if is_alone else f"{picture.by_name}: {line.label}"] = centre
         for band, alpha in [(line.expected, 0.35), (line.new, 0.13 if is_alone else 0.08)]:
             if band is not None and shift is None:
                 ax.fill_between(line.x, *band, color=colour, alpha=alpha, linewidth=0, zorder=3)
             elif band is not None:
-                ax.vlines(line.x + shift, *band, colour, alpha=2 * alpha, linewidth=7, zorder=4)
+                x = line.x + shift
+                ax.vlines(x, band[0], band[1], colour, alpha=2 * alpha, linewidth=12, zorder=4)
     shade = BLUE if is_alone else GREY
     if line.expected is not None:
         key[f"{mass} for the average"] = Patch(color=shade, alpha=0.45, linewidth=0)
@@ -108,35 +123,46 @@ def draw_curve(ax: Axes, picture: Curve) -> Key:
     if picture.labels:
         name_ticks(ax.xaxis, np.arange(len(picture.labels)), picture.labels, 16)
         ax.set_xlim(-0.6, len(picture.labels) - 0.4)
-    elif line.x.dtype.kind == "M":
-        locator = AutoDateLocator(maxticks=7)
-        ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
     else:
-        ax.locator_params("x", nbins=6)
+        sparse_ticks(ax, line.x)
+    if picture.levels:
+        name_ticks(ax.yaxis, np.arange(len(picture.levels)) + 1, picture.levels, 16)
     notes = ["averaged over other predictors"] * picture.is_averaged
     if line.points is not None and picture.shown_rows < picture.rows:
         notes.append(f"{count(picture.shown_rows)} of {count(picture.rows, 'row')}")
     dress(ax, picture.x_name, picture.name, note="; ".join(notes))
-    return key | (marks if is_alone else {})
+    return key | marks
 
 
 def _draw_rows(
     ax: Axes, line: Fitted, picture: Curve, colour: str, marker: str, shift: float | None
 ) -> Key:
-    if line.points is None:
-        return {}
-    x, y = line.points
-    if shift is not None:
-        x = x + shift + np.random.default_rng(0).uniform(-0.25, 0.25, len(x)) / len(picture.lines)
-    crowd = max(picture.shown_rows / 100, 1)
-    style = {"color": colour, "alpha": max(0.75 / crowd**0.3, 0.15), "rasterized": len(x) > DENSE}
-    if line.averages is None:
-        size = max(4.5 / crowd**0.25, 2)
-        return {"observed": ax.plot(x, y, marker, ms=size, mew=0, zorder=2, **style)[0]}
-    ax.plot(x, y, "|", ms=5, **style)
-    x, y = line.averages
-    x = x if shift is None else x + shift + 0.12
-    return {"observed share": ax.plot(x, y, marker, color=colour, mfc="w", ms=4.5, zorder=6)[0]}
+    rng, crowd = np.random.default_rng(0), max(picture.shown_rows / 100, 1)
+    size, alpha = max(4.5 / crowd**0.25, 2), max(0.75 / crowd**0.3, 0.15)
+    faint: Style = {"alpha": alpha, "rasterized": picture.shown_rows > DENSE, "zorder": 2}
+    is_rug = line.averages is not None  # Each row is only 0 or 1.
+    sorts: dict[str, tuple[tuple[Array, Array] | None, Style]] = {
+        "observed": (line.points, {"marker": "|"} if is_rug else {"marker": marker, "mew": 0}),
+        "censored here": (line.censored, {"marker": "+", "mew": 0.9, "ms": size + 1.5}),
+    }
+    key: Key = {}
+    for label, (found, style) in sorts.items():
+        if found is None:
+            continue
+        x, y = found
+        if shift is not None:
+            x = x + shift + rng.uniform(-0.25, 0.25, len(x)) / len(picture.lines)
+        if picture.levels:
+            y = y + rng.uniform(-0.15, 0.15, len(y))
+        style = {"ls": "", "ms": size, **style}
+        ax.plot(x, y, color=colour, **style, **faint)
+        key[label] = Line2D([], [], color=INK, **style)
+    if line.averages is not None:
+        x, y = line.averages
+        style = {"ls": "", "marker": marker, "mfc": "white", "ms": 4.5}
+        ax.plot(x if shift is None else x + shift, y, color=colour, zorder=6, **style)
+        key = {"average of rows": Line2D([], [], color=INK, **style)}
+    return key
 
 
 def draw_shrinkage(ax: Axes, picture: Shrinkage) -> Key:
@@ -148,7 +174,7 @@ def draw_shrinkage(ax: Axes, picture: Shrinkage) -> Key:
     width = min(220 / len(x), 8)
     band = ax.vlines(x, *picture.interval, color=BLUE, alpha=0.16, linewidth=width)
     ax.vlines(x, shown, pooled, color=GREY, linewidth=0.6)
-    style = {"color": ORANGE, "mfc": "white", "ms": size, "mew": min(size / 3.5, 1.3)}
+    style: Style = {"color": ORANGE, "mfc": "white", "ms": size, "mew": min(size / 3.5, 1.3)}
     key: Key = {"own rows alone": ax.plot(x, alone, "o", **style)[0]}
     for marker, end in [("^", np.inf), ("v", -np.inf)]:
         if (beyond := alone == end).any():

@@ -7,14 +7,14 @@ from matplotlib.lines import Line2D
 
 from ..digits import count
 from ..pictures.garden import Garden
-from .canvas import BLUE, GREEN, GREY, INK, ORANGE, PALE, PINK, RED, SKY, Key, dress
+from .canvas import BLUE, GREEN, GREY, INK, ORANGE, PALE, PINK, RED, SKY, Key, Style, dress
 
 _RESULTS = ("#FFFFFF", BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY)
 
 
 def draw_garden(ax: Axes, picture: Garden) -> Key:
     rings, forks = picture.forks.shape
-    parents, alive = np.zeros((1, 2)), picture.alive()
+    parents, alive = np.zeros((1, 2)), picture.surviving()
     for ring, (results, lit) in enumerate(zip(picture.forks, alive, strict=True)):
         paths = np.arange(len(lit))
         # Forks from one parent keep together, with a gap before the next parent's.
@@ -29,10 +29,11 @@ def draw_garden(ax: Axes, picture: Garden) -> Key:
                 LineCollection(list(segments[shown]), colors=colour, linewidths=width)
             )
             if shown.any():
-                style = {"alpha": alpha, "linewidths": min(size / 8, 0.8), "zorder": 3}
-                ax.scatter(*points[shown].T, size**2, faces[shown], edgecolors=INK, **style)
+                style: Style = {"alpha": alpha, "linewidths": min(size / 8, 0.8), "zorder": 3}
+                x, y = points[shown].T
+                ax.scatter(x, y, s=size**2, c=faces[shown], edgecolors=INK, **style)
         parents = points
-    ways = f"{count(alive[-1].sum(), 'way')} of {count(len(alive[-1]))} to give the data"
+    ways = f"{count(alive[-1].sum())} of {count(len(alive[-1]), 'path')} give the data"
     dress(ax, title=picture.title, note=ways)
     ax.set(xlim=(-1.05, 1.05), ylim=(-0.03, 1.05), aspect="equal")
     ax.set_axis_off()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from ...errors import ModelError
 from ..pictures.beliefs import Bars, Curves
 from ..pictures.chains import Pairs, Ranks, Trace
 from ..pictures.curves import Curve
-from ..pictures.forests import MAX_LABELLED, Forest
+from ..pictures.forests import MAX_LABELLED, Forest, Series
 from ..pictures.garden import Garden
 from ..pictures.predictive import Replicates, Survival
 from ..pictures.shrinkage import Shrinkage
@@ -25,6 +26,7 @@ Picture = (
     | Bars
     | Step
     | Forest
+    | Series
     | Garden
     | Replicates
     | Survival
@@ -45,6 +47,7 @@ _KINDS: dict[type, tuple[Callable[[Axes, Any], Key], float, float, int]] = {
     Bars: (beliefs.draw_bars, 3.1, 2.2, 3),
     Step: (beliefs.draw_step, 2.6, 1.8, 3),
     Forest: (beliefs.draw_forest, 3.6, 3.0, 3),
+    Series: (beliefs.draw_series, 4.2, 2.2, 2),
     Garden: (garden.draw_garden, 3.4, 2.2, 3),
     Replicates: (fits.draw_replicates, 3.8, 2.6, 3),
     Survival: (fits.draw_survival, 3.8, 2.6, 3),
@@ -65,13 +68,12 @@ _LETTER = 0.068  # Inches, in a legend.
 def draw(pictures: Sequence[Picture], ax: object = None, *, width: float = _LONE_WIDTH) -> Figure:
     """A figure with a panel for each picture. A single one is `width` inches wide, or on `ax`."""
     first = pictures[0]
-    is_matrix = isinstance(first, Pairs) and len(first.names) > 2
+    side = len(first.names) if isinstance(first, Pairs) and len(first.names) > 2 else 0
     if ax is not None:
-        return _on_axes(first, ax, len(first.names) ** 2 if is_matrix else len(pictures))
+        return _on_axes(first, ax, side**2 or len(pictures))
     figure = Sheet(layout="constrained")
     key: Key = {}
-    if isinstance(first, Pairs) and is_matrix:
-        side = len(first.names)
+    if isinstance(first, Pairs) and side:
         figure.set_size_inches(max(width, 1.5 * side), max(width, 1.5 * side))
         key = chains.draw_pairs(figure.subplots(side, side).tolist(), first)
     else:
@@ -102,21 +104,40 @@ def _on_axes(picture: Picture, given: object, panels: int) -> Figure:
 
 
 def _panels(figure: Figure, pictures: Sequence[Picture], lone_width: float) -> list[Axes]:
-    _, width, height, most = _KINDS[type(pictures[0])]
-    columns = math.ceil(len(pictures) / math.ceil(len(pictures) / most))
-    rows = [pictures[i : i + columns] for i in range(0, len(pictures), columns)]
-    if len(pictures) == 1:
-        width, height = lone_width, height * (lone_width / width) ** 0.6
-    heights = [max(_listed_height(each) or height for each in row) for row in rows]
-    figure.set_size_inches(width * columns, sum(heights))
-    grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
-    return [figure.add_subplot(grid[divmod(i, columns)]) for i in range(len(pictures))]
+    """Pictures of one sort share rows. One that is alone of its sort takes a whole row."""
+    sorts = [list(run) for _, run in groupby(pictures, _sort)]
+    columns = max(_columns(run) for run in sorts)
+    width = _KINDS[type(pictures[0])][1] * columns if columns > 1 else lone_width
+    heights: list[float] = []
+    places: list[tuple[int, int | slice]] = []
+    for run in sorts:
+        _, usual, height, _ = _KINDS[type(run[0])]
+        height *= (lone_width / usual) ** 0.6 if columns == 1 else 1
+        for start in range(0, len(run), columns):
+            row = run[start : start + columns]
+            places += [(len(heights), i if len(run) > 1 else slice(None)) for i in range(len(row))]
+            heights.append(max(_listed_height(each) or height for each in row))
+    figure.set_size_inches(width, sum(heights))
+    # What is left of a row's height after its labels is what the ratios divide.
+    grid = figure.add_gridspec(len(heights), columns, height_ratios=[h - 0.5 for h in heights])
+    return [figure.add_subplot(grid[place]) for place in places]
+
+
+def _sort(picture: Picture) -> tuple[type, bool]:
+    kind = Curves if isinstance(picture, Bars) else type(picture)
+    kind = Replicates if isinstance(picture, Survival) else kind
+    return kind, isinstance(picture, Forest) and not picture.name
+
+
+def _columns(run: Sequence[Picture]) -> int:
+    """The fewest that need no more rows than the most would."""
+    return math.ceil(len(run) / math.ceil(len(run) / _KINDS[type(run[0])][3]))
 
 
 def _listed_height(picture: Picture) -> float | None:
     """The height of a picture that has a line for each of its labels."""
     if isinstance(picture, Forest):
-        return 0.8 + 0.19 * len(picture.labels) if len(picture.labels) <= MAX_LABELLED else 3.8
+        return 0.8 + 0.17 * len(picture.labels) if len(picture.labels) <= MAX_LABELLED else 3.8
     if isinstance(picture, Alternatives):
         return 0.8 + 0.24 * len(picture.priors)
     return 0.8 + 0.42 * len(picture.names) if isinstance(picture, Scores) else None

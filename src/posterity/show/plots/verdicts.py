@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from ..digits import number, percent
@@ -13,9 +14,9 @@ from .canvas import (
     INK,
     ORANGE,
     PALE,
-    PLAIN,
     SMALL,
     Key,
+    Style,
     dress,
     name_ticks,
     shortened,
@@ -43,11 +44,13 @@ def draw_alternatives(ax: Axes, picture: Alternatives) -> Key:
 def draw_scores(ax: Axes, picture: Scores) -> Key:
     rows, elpd, apart = np.arange(len(picture.names)), picture.elpd, picture.difference_se
     ax.axvline(elpd[0], color=GREY, linewidth=0.8, linestyle="--")
+    ax.hlines(rows, elpd - picture.se, elpd + picture.se, color=BLUE)
+    ax.hlines(rows[1:] - 0.25, (elpd - apart)[1:], (elpd + apart)[1:], color=ORANGE)
+    ax.plot(elpd, rows, "o", color=BLUE)
+    ax.plot(elpd[1:], rows[1:] - 0.25, "^", color=ORANGE, ms=5)
     key: Key = {
-        "score ± standard error": ax.errorbar(elpd, rows, xerr=picture.se, fmt="o", color=BLUE),  # type: ignore[dict-item]
-        "error of its gap to the best": ax.errorbar(  # type: ignore[dict-item]
-            elpd[1:], rows[1:] - 0.25, xerr=apart[1:], fmt="^", color=ORANGE, ms=5
-        ),
+        "score ± standard error": Line2D([], [], color=BLUE, marker="o"),
+        "error of its gap to the best": Line2D([], [], color=ORANGE, marker="^", ms=5),
     }
     weights = [f"weight {weight:.2f}" for weight in picture.weights]
     _name_rows(ax, list(picture.names))
@@ -62,30 +65,19 @@ def draw_scores(ax: Axes, picture: Scores) -> Key:
 def draw_influence(ax: Axes, picture: Influence) -> Key:
     scores, mended = picture.pointwise, picture.is_mended
     rows, is_dense = np.arange(1, len(scores) + 1), len(scores) > DENSE
-    style = {"ms": 2 if is_dense else 4, "mew": 0, "alpha": 0.7, "rasterized": is_dense}
-    key: Key = {
-        "by importance sampling": ax.plot(rows[~mended], scores[~mended], "o", color=BLUE, **style)[
-            0
-        ]
-    }
-    if mended.any():
-        (key["integrated or refitted"],) = ax.plot(
-            rows[mended], scores[mended], "D", color=ORANGE, **style
-        )
-    for i in np.argsort(scores)[:_NAMED_ROWS].tolist():
-        side = -1 if i > len(scores) / 2 else 1
-        ax.annotate(
-            shortened(picture.labels[i], 16),
-            (rows[i], scores[i]),
-            (4 * side, 0),
-            textcoords="offset points",
-            ha="left" if side > 0 else "right",
-            va="center",
-            fontsize=SMALL,
-            **PLAIN,
-        )
+    style: Style = {"ms": 2 if is_dense else 4, "mew": 0, "alpha": 0.7, "rasterized": is_dense}
+    key: Key = {}
+    for label, shown, marker, colour in [
+        ("by importance sampling", ~mended, "o", BLUE),
+        ("integrated or refitted", mended, "D", ORANGE),
+    ]:
+        if shown.any():
+            (key[label],) = ax.plot(rows[shown], scores[shown], marker, color=colour, **style)
+    worst = np.argsort(scores, kind="stable")[:_NAMED_ROWS]
+    ax.plot(rows[worst], scores[worst], "o", ms=9, mfc="none", mec=INK, mew=0.8)
     whole_ticks(ax.xaxis)
-    dress(ax, "row", "log density when left out", note="the worst predicted are named")
+    names = ", ".join(shortened(picture.labels[i], 14) for i in worst.tolist())
+    dress(ax, "row", "log density when left out", note=f"worst: {names}")
     return key
 
 
