@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import graph as g
+from ..distributions import At, Normal, Process
 from ..distributions.support import Interval
 from ..engines.question import candidates
 from ..graph import ZERO, Array, Expr, Op, Values
@@ -36,9 +37,15 @@ class OwnEffect(NamedTuple):
     start: Expr  # Its value in the draws.
     with_row: Expr  # The log density of the effect and of every outcome that reads it.
     without_row: Expr | None  # That without the outcomes left out; None if it is just the prior.
+    unknown: Variable
 
     def log_likelihoods(self, known: Values, count: int) -> Iterator[tuple[Array, Array]]:
         """A few places, and their (row, draw) array. A row is NaN if its integrals are in doubt."""
+        node, law, joint = self.unknown.node, self.unknown.distribution, self.rows.joint
+        if isinstance(law, Process):
+            at = At({**joint.data, **known}, joint.sizes, node.axes, (count,))
+            moments = law.given_the_rest(at, known[node])
+            known = {**known, **dict(zip(_given_the_rest(node), moments, strict=True))}
         step = max(_CELLS // count, 1)
         for first in range(0, len(self.places), step):
             places = self.places[first : first + step]
@@ -129,6 +136,8 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
         return None
     kept_term = sum((each.log_density() for each in kept), ZERO)
     law, by_row, groups = unknown.distribution, node, np.arange(rows.size)
+    if isinstance(law, Process):
+        law = Normal(*_given_the_rest(node))
     if node.axes != rows.axes:
         by_row, *more = [x for x in g.ordered([rows.term + kept_term]) if node in x.args] or [node]
         if more or by_row.op is not Op.GATHER or by_row.axes != rows.axes:
@@ -155,8 +164,13 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
     without_row = prior + volume + kept_term
     start = _unconstrained(by_row, support)
     return OwnEffect(
-        rows, places, free, start, without_row + left_out, without_row if kept else None
+        rows, places, free, start, without_row + left_out, without_row if kept else None, unknown
     )
+
+
+def _given_the_rest(node: Expr) -> list[Expr]:
+    """The mean and sd of each value of a process, given all its other values."""
+    return [g.placeholder(name, *node.axes) for name in ("#own mean", "#own sd")]
 
 
 def _unconstrained(value: Expr, support: Interval) -> Expr:
