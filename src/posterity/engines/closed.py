@@ -59,6 +59,8 @@ class Closed(Forward):
         joint = replace(question.joint, data={**self.joint.data, **question.joint.data})
         if joint.lags or any(each.node in closed for each in question.simulated):
             return None
+        if any(x.role is Role.FORECAST and x.node in joint.data for x in question.simulated):
+            return None  # Some of its rows keep their own cells, which only draws allow for.
 
         roots = [
             question.expr,

@@ -10,6 +10,7 @@ from ..distributions import Finite, Integers, contains
 from ..errors import DataError, ModelError
 from ..graph import Array, Axis, Expr, Kind, equal, gather, inputs, position, stack, total
 from ..notation import Call, Name, Node, Number, Text, Unary, Vector, quote, written
+from ..notation.printer import quote_label
 from .outline import is_call
 from .roles import undefined
 from .scope import Factor, Scope, tagged
@@ -124,12 +125,13 @@ def are_numerals(labels: Iterable[str]) -> bool:
     return all(label.lstrip("-").replace(".", "", 1).isdecimal() for label in labels)
 
 
-def unordered(name: Name) -> ModelError:
+def unordered(name: Name, labels: Sequence[str] = ("first", "second")) -> ModelError:
     """The error for labels that are used where their order matters."""
+    listed = ", ".join([*map(quote_label, labels[:8]), *["..."] * (len(labels) > 8)])
     return ModelError(
         name.span,
         f"`{name.name}` holds labels, and their order is not stated",
-        f'State it on a line of its own: `{name.name} = levels({name.name}, ["first", "second"])`.',
+        f"State it on a line of its own: `{name.name} = levels({name.name}, [{listed}])`.",
     )
 
 

@@ -18,6 +18,7 @@ from ..distributions import (
 )
 from ..distributions.correlated import MOST_CORRELATED
 from ..errors import ModelError
+from ..findings import Finding
 from ..graph import Axis, Expr, Kind, inputs, placeholder, stack
 from ..notation import Call, Node, Text, Vector, written
 from .arguments import matched
@@ -28,7 +29,7 @@ from .outline import Declaration
 from .scope import Scope, along, tagged
 from .validation import Argument
 from .vectors import MAX_ELEMENTS, check_plates, elements, moved, out_of_place
-from .wording import nearest
+from .wording import counted, nearest
 
 # These stay constants in a prior, because supports are read from them.
 _BOUNDS = ("lower", "upper", "minimum", "values", "n")
@@ -247,8 +248,15 @@ class Builder:
                 raise ModelError(node.span, "candidates must be a list of fixed values", mend)
             cells = scope.cells(value)
             if along(Kind.ROWS, value.axes):
-                distinct = np.unique(cells[~np.isnan(cells)]).tolist
-                values = scope.freeze(f"candidates {name}", distinct)
+                distinct = np.unique(cells[~np.isnan(cells)])
+                values = scope.freeze(f"candidates {name}", distinct.tolist)
+                if scope.purpose == "fit" and (new := len(np.setdiff1d(distinct, values))):
+                    message = (
+                        f"The candidates for `{name}` are those of the first fit, without "
+                        f"{counted(new, 'later value')} of `{written(node)}`. To allow for them, "
+                        "list the candidates with `seq`, or fit all the rows afresh."
+                    )
+                    scope.note(Finding("data", message, new, node.span.line))
             else:
                 values = cells.tolist()
         if not 0 < len(values) <= MAX_ELEMENTS:

@@ -161,7 +161,7 @@ def _check_labels(
         )
     named = any(scope.labels.get(axis) == levels for e in law.expressions() for axis in e.axes)
     if not (named or has_stated_order(scope, declaration)):
-        raise unordered(name)
+        raise unordered(name, levels)
 
 
 def _on_shared_rows(
@@ -237,7 +237,8 @@ def _as_predictor(
     stuck = empty & unusable if rows == node.axes else empty
     blanks = [Blank(rows, stuck & _any(scope, [each], rows), each.column) for each in missing]
     blanks = [blank for blank in blanks if blank.where.any()]
-    is_simulated = scope.purpose == "prior" or (prediction and outcome.name in prediction.changed)
+    source = prediction.fitted if prediction and prediction.same_rows else scope
+    is_simulated = source.purpose == "prior" or (prediction and outcome.name in prediction.changed)
     if is_simulated or (prediction and empty.all()):
         scope.blanks[node] = blanks if outcome.seen is not ONE else []
         return node, empty
