@@ -10,12 +10,12 @@ import numpy as np
 from ..distributions import Bernoulli, Normal
 from ..engines import Posterior
 from ..engines.drawn import Drawn, flattened
-from ..engines.question import Question
+from ..engines.question import Question, refuse_too_many
 from ..errors import ModelError, UnreliableFit
-from ..graph import ONE, ZERO, Array, Expr, Kind, inputs, placeholder, shape_of, substitute
+from ..graph import ONE, ZERO, Array, Expr, Kind, Values, inputs, placeholder, shape_of, substitute
 from ..joint import Joint, Role, Variable, is_discrete
 from ..show.estimates import Asked
-from ..simulate import by_draws
+from ..simulate import by_draws, simulate
 
 MAX_SIMULATED_VALUES = 2_000_000_000
 _MAX_REPEATS = 2_000
@@ -81,10 +81,26 @@ def _question(posterior: Posterior, world: World) -> Question:
     return question.about(world.averaged(question.expr))
 
 
+def _with_new_labels(
+    posterior: Posterior, known: Values, count: int, question: Question
+) -> dict[Expr, Array]:
+    """Draws of the unknowns that have gained labels, such as a process at new points.
+
+    What is not known about them is part of the answer, so it must not be averaged away.
+    """
+    grown = [each.node for each in question.joint.unknowns if each.node in known]
+    grown = [x for x in grown if known[x].shape[1:] != shape_of(x.axes, question.joint.sizes)]
+    refuse_too_many(posterior.batch, grown, question.joint)
+    rng = np.random.default_rng([posterior.seed, 3])
+    drawn = simulate(replace(question.joint, lags=()), known, (count,), rng, needed=grown)
+    return {node: drawn[node] for node in grown}
+
+
 def _simulated(posterior: Posterior, first: Question, second: Question) -> Array:
     """Draws of the difference, repeated until the mediators' own noise has averaged away."""
     count = math.prod(posterior.batch)
     known = {node: x.reshape(count, *x.shape[2:]) for node, x in posterior.draws.items()}
+    known |= _with_new_labels(posterior, known, count, second)
 
     def drawn(question: Question, repeat: int) -> Array:
         # One seed serves both worlds, so that most of the noise cancels.

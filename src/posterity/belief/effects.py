@@ -1,15 +1,18 @@
 """The average effect of an intervention, on the outcome's own scale."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data import Column, Dataset
+from ..distributions.support import bounds_of
 from ..engines import Posterior
 from ..errors import DataError, ModelError
 from ..graph import ONE, Array, Axis, Expr, Kind, placeholder, scatter, stack, total, where
-from ..joint import Joint, for_prediction, query
+from ..joint import Joint, Variable, for_prediction, query
+from ..joint.scope import filled
 from ..notation import Index, expressions, names_in, walk
 from ..show.digits import count
 from ..show.estimates import MASS, Asked, records, strict
@@ -17,11 +20,12 @@ from ..show.page import Page
 from ..show.summary import described
 from .arguments import share, words
 from .contrasts import World, contrast
-from .outcomes import expected_value, is_worded, level_chances
+from .outcomes import expected_value, is_worded, level_chances, part_of
 from .predicting import new_rows
 from .quantity import Quantity
 
 _STEP = 1e-5  # Of the cause's spread, for a slope.
+_HEAVY_TAILED = {"Cauchy", "HalfCauchy", "StudentT", "HalfStudentT", "Pareto", "InverseGamma"}
 
 
 class Effect(Quantity):
@@ -52,12 +56,25 @@ class _Average(NamedTuple):
     rows: Dataset | None
     outcome: str
     groups: Column | None
+    counted: Array | bool = True  # By row.
 
-    def world(self, cause: str, value: object, scale: Array | float) -> World:
-        """The model with `cause` set. Each row's outcome is weighed by `scale`."""
-        joint = for_prediction(self.posterior.joint, self.rows, {cause: value})
+    def worlds(self, cause: str, values: Sequence[object], scale: Array | float) -> list[World]:
+        """The model with `cause` set to two values. Each row's outcome is weighed by `scale`."""
+
+        def under(value: object, labelled: Joint) -> Joint:
+            fitted = replace(self.posterior.joint, frozen=labelled.frozen)
+            return for_prediction(fitted, self.rows, {cause: value})
+
+        # Each has the labels that either adds, so that one draw of a process serves them both.
+        before = under(values[0], self.posterior.joint)
+        after = under(values[1], before)
+        if after.sizes != before.sizes:
+            before = under(values[0], after)
+        return [self._world(joint, scale) for joint in (before, after)]
+
+    def _world(self, joint: Joint, scale: Array | float) -> World:
         expr, joint = _expected(self.outcome, joint)
-        own = next((each for each in joint.forecasts if each.name == self.outcome), None)
+        own = _named(self.outcome, joint)
         axes = [*(own.node.axes if own else ()), *expr.axes, *joint.sizes]
         axis = next((axis for axis in axes if axis.kind is Kind.ROWS), None)
         if axis is None:
@@ -66,7 +83,7 @@ class _Average(NamedTuple):
         counts = np.ones(joint.sizes[axis])
         if own and own.seen is not ONE:  # Rows with no past, or no predictors, have no expectation.
             counts, expr = joint.data[own.seen], where(own.seen, expr, 0)
-        weight = placeholder("#weight", axis)
+        weight, counts = placeholder("#weight", axis), counts * self.counted
         if self.groups is None:
             joint = joint.with_data({weight: scale * counts / counts.sum()})
             return World(joint, expr, lambda x: total(x * weight, axis))
@@ -104,18 +121,22 @@ def effect(
     groups = None if by is None else _column(dataset, words("by", by, "clinic"))
     average = _Average(posterior, rows, outcome, groups)
     if start is None:
+        if dataset.find(cause) is None:
+            for_prediction(posterior.joint, rows, {cause: 1})  # It refuses a name that is unknown.
+            message = f"`{cause}` is not a column, so it has no values at which to take a slope"
+            raise ModelError(None, message, "Give `start` and `end`.")
         column = _column(dataset, cause)
         start, end = _two_values(column, posterior.joint)
     if start is None:
         asked = _slope(average, cause, column)
         meaning = f"Slope of the expected {outcome} with respect to {cause}"
     else:
-        before, after = (average.world(cause, value, 1.0) for value in (start, end))
-        asked = contrast(posterior, "effect", before, after)
+        asked = contrast(posterior, "effect", *average.worlds(cause, (start, end), 1.0))
         meaning = f"Change in the expected {outcome} when {cause} is set to {end}, not {start}"
     if dataset.tables:
         over = "the fitted rows" if rows is None else "the rows given"
         meaning += f", averaged over {f'the rows of each {by}' if by else over}"
+        meaning += f" that have {cause}" * bool(start is None and np.isnan(column.numbers()).any())
     return Effect(asked, meaning + ".")
 
 
@@ -144,18 +165,29 @@ def _column(dataset: Dataset, name: str) -> Column:
 
 def _expected(outcome: str, joint: Joint) -> tuple[Expr, Joint]:
     """An outcome's expected value on each row, or else the value of an expression."""
-    for each in joint.forecasts:
-        if each.name == outcome:
-            if is_worded(each):
-                axis = Axis(Kind.ELEMENTS, "#levels", len(each.levels))
-                labelled = replace(joint, labels={**joint.labels, axis: each.levels})
-                return stack(level_chances(each), axis), labelled
-            if (mean := expected_value(each)) is None:
-                message = f"there is no formula for the expected value of `{outcome}`"
-                raise ModelError(each.span, message, "Give one of its arguments as `on`.")
-            return mean, joint
-    found = query(joint, outcome)
-    return found.expr, found.joint
+    if (own := _named(outcome, joint)) is None:
+        found = query(joint, outcome)
+        return found.expr, found.joint
+    if is_worded(own):
+        axis = Axis(Kind.ELEMENTS, "#levels", len(own.levels))
+        labelled = replace(joint, labels={**joint.labels, axis: own.levels})
+        return stack(level_chances(own), axis), labelled
+    if (mean := expected_value(own)) is None:
+        _require_mean(own)
+        mean = own.node  # Its draws are averaged, as a mediator's are.
+    return (part_of(own, outcome, mean) if outcome in own.parts else mean), joint
+
+
+def _named(outcome: str, joint: Joint) -> Variable | None:
+    return next((each for each in joint.forecasts if outcome in (each.name, *each.parts)), None)
+
+
+def _require_mean(outcome: Variable) -> None:
+    law = outcome.distribution
+    heavy = [each.name for each in law.walk() if each.name in _HEAVY_TAILED]
+    if heavy and None in bounds_of(law.support()):
+        message = f"`{outcome.name}` may have no expected value, since `{heavy[0]}` has long tails"
+        raise ModelError(outcome.span, message, "Give one of its arguments as `on`.")
 
 
 def _two_values(column: Column, joint: Joint) -> tuple[object, object]:
@@ -173,16 +205,18 @@ def _two_values(column: Column, joint: Joint) -> tuple[object, object]:
     levels = column.labels(case_matters=True).levels
     if len(levels) != 2:
         message = f"`{column.name}` has {count(len(levels), 'label')}, so it has no slope"
+        if column.kind == "numbers":
+            message = f"`{column.name}` is an index, so it has no slope"
         raise ModelError(None, message, "Give the two to compare as `start` and `end`.")
     return levels[0], levels[1]
 
 
 def _slope(average: _Average, cause: str, column: Column) -> Asked:
     values = column.numbers()
-    if np.isnan(values).any():
-        row = int(np.isnan(values).argmax())
-        message = f"`{cause}` is empty here, so there is no slope at this row"
-        raise DataError(column.place(row), message, "Give `start` and `end`.")
+    if (empty := np.isnan(values)).all():
+        raise DataError(column.place(0), f"`{cause}` is empty", "Give `start` and `end`.")
+    if empty.any():
+        values, average = filled(values, empty), average._replace(counted=~empty)
     spread = float(values.std()) or abs(float(values[0])) or 1.0
     # A positive cause may be under a logarithm, so its steps stay clear of zero.
     step = _STEP * (
@@ -192,7 +226,7 @@ def _slope(average: _Average, cause: str, column: Column) -> Asked:
         values, step = values[0], step[0]
 
     def by_steps_of(size: Array) -> Asked:
-        below, above = (average.world(cause, values + x, 0.5 / size) for x in (-size, size))
+        below, above = average.worlds(cause, (values - size, values + size), 0.5 / size)
         return contrast(average.posterior, "slope", below, above, smooth=True)
 
     slope, wider = by_steps_of(step), by_steps_of(4 * step).marginal

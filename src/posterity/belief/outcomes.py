@@ -3,7 +3,7 @@
 from functools import reduce
 from operator import add
 
-from ..graph import Expr, equal, exp, lift
+from ..graph import Expr, equal, exp, lift, pick
 from ..joint import Variable
 
 
@@ -30,6 +30,11 @@ def level_chances(outcome: Variable) -> list[Expr]:
     """The probability of each level, given the arguments."""
     places = range(1, len(outcome.levels) + 1)
     return [exp(outcome.distribution.log_density(lift(place))) for place in places]
+
+
+def part_of(outcome: Variable, name: str, expr: Expr) -> Expr:
+    """From an expression for a whole bracket like `(height, weight)`, that for one name."""
+    return pick(expr, outcome.distribution.event_axes()[0], outcome.parts.index(name))
 
 
 def _numbers(outcome: Variable) -> list[float]:

@@ -16,7 +16,7 @@ from ..show.summary import chance_format
 from ..show.table import Cells, Format, Table
 from .arguments import named
 from .fitting import read_for
-from .outcomes import expected_value, is_worded, value
+from .outcomes import expected_value, is_worded, part_of, value
 from .quantity import Quantity
 
 _MAX_ECHOED_COLUMNS = 4
@@ -32,6 +32,8 @@ class _Outcome(NamedTuple):
     rows: list[int]
     names: list[str]
     chances: dict[str, Any]  # Of each label, if the outcome is one.
+    quantities: dict[str, Quantity]  # By its name, and by each name in its bracket.
+    expectations: dict[str, Quantity]
 
 
 class Prediction(Table):
@@ -43,8 +45,8 @@ class Prediction(Table):
 
     def __init__(self, outcomes: Sequence[_Outcome], joint: Joint, mass: float) -> None:
         self._outcomes = outcomes
-        self.outcomes = {each.new.name: Quantity(each.new) for each in outcomes}
-        self.expected = {e.new.name: Quantity(e.expected) for e in outcomes if e.expected}
+        self.outcomes = {name: x for each in outcomes for name, x in each.quantities.items()}
+        self.expected = {name: x for each in outcomes for name, x in each.expectations.items()}
         rows = [row for each in outcomes for row in each.rows]
         lines: dict[str, Cells] = {"row": np.array(rows) + 1}
         names = [name for each in outcomes for name in each.names]
@@ -114,7 +116,16 @@ def _outcome(posterior: Posterior, joint: Joint, variable: Variable, mass: float
     within = placeholder(name, *node.axes[has_rows:])
     names = joint.element_names(name, within)
     rows = np.repeat(np.arange(count), len(names)).tolist()
-    return _Outcome(new, expected, figures, of_expected, rows, names * count, chances)
+    by_name = (_by_name(posterior, variable, x) if x else {} for x in (new, expected))
+    return _Outcome(new, expected, figures, of_expected, rows, names * count, chances, *by_name)
+
+
+def _by_name(posterior: Posterior, variable: Variable, whole: Asked) -> dict[str, Quantity]:
+    found = {variable.name: Quantity(whole)}
+    for name in variable.parts:
+        part, joint = part_of(variable, name, whole.expr), whole.joint
+        found[name] = Quantity(Asked(name, part, joint, posterior.marginal(part, joint)))
+    return found
 
 
 def _on_axes_of(variable: Variable, expr: Expr, joint: Joint) -> tuple[Joint, Expr]:

@@ -106,6 +106,10 @@ class Distribution(_Fields, ABC):
         """The variance, if it has a formula: infinite or NaN where the tails are too heavy."""
         return None
 
+    def stein_kernel(self, x: Expr) -> Expr | None:
+        """E[X - mean; X >= x] over the density at `x`. It gives the mean of a truncated value."""
+        return None
+
     def inner_tails(self, x: Expr) -> Tails | None:
         """`log_tails` for an `x` in the support, and below any upper bound."""
         return None

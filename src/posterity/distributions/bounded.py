@@ -64,6 +64,9 @@ class Beta(Distribution):
         size = self.a + self.b
         return self.a * self.b / (square(size) * (size + 1))
 
+    def stein_kernel(self, x: Expr) -> Expr:
+        return x * (1 - x) / (self.a + self.b)
+
     def cdf(self, at: At, x: Array | float) -> Array:
         return np.asarray(special().betainc(at(self.a), at(self.b), np.clip(x, 0, 1)))
 

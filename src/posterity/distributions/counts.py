@@ -69,6 +69,9 @@ class Binomial(Distribution):
     def variance(self) -> Expr:
         return self.n * self.p * (1 - self.p)
 
+    def stein_kernel(self, x: Expr) -> Expr:
+        return x * (1 - self.p)
+
     def cdf(self, at: At, x: Array | float) -> Array:
         k, n = np.floor(x), at(self.n)
         inner = special().betaincc(k + 1, n - k, at(self.p))
@@ -137,6 +140,9 @@ class Poisson(Distribution):
     def variance(self) -> Expr:
         return self.rate
 
+    def stein_kernel(self, x: Expr) -> Expr:
+        return x
+
     def cdf(self, at: At, x: Array | float) -> Array:
         return np.where(x < 0, 0.0, special().gammaincc(np.floor(x) + 1, at(self.rate)))
 
@@ -170,6 +176,9 @@ class NegativeBinomial(Distribution):
     def variance(self) -> Expr:
         return self.mean + square(self.mean) / self.size
 
+    def stein_kernel(self, x: Expr) -> Expr:
+        return x * (1 + self.mean / self.size)
+
     def cdf(self, at: At, x: Array | float) -> Array:
         failure = at(self.mean / (self.mean + self.size))
         return np.where(x < 0, 0.0, special().betaincc(np.floor(x) + 1, at(self.size), failure))
@@ -202,6 +211,9 @@ class Geometric(Distribution):
 
     def variance(self) -> Expr:
         return (1 - self.p) / square(self.p)
+
+    def stein_kernel(self, x: Expr) -> Expr:
+        return x / self.p
 
     def draw(self, at: At, rng: np.random.Generator) -> Array:
         return np.asarray(np.floor(rng.standard_exponential(at.shape) / at(-log1p(-self.p))))

@@ -86,9 +86,13 @@ class GP(Process):
 
     def _roots(self, at: At) -> Iterator[tuple[Any, Array]]:
         """For each distinct length, an index of the draws that have it, and its factor."""
+        from threadpoolctl import threadpool_limits
+
         lengths = At(at.values, at.sizes, (), at.batch)(self.length)
         length = g.placeholder("#length")
         root, eye = self.replace(length=length).root(), factors.identity(self.axis)
         values = {self.distances: at.values[self.distances], eye: np.eye(at.shape[-1])}
-        for each in np.unique(lengths):
-            yield lengths == each, g.evaluate(root, {**values, length: each}, at.sizes)
+        # At these sizes threads gain nothing, and on a busy machine they cost tenfold.
+        with threadpool_limits(1):
+            for each in np.unique(lengths):
+                yield lengths == each, g.evaluate(root, {**values, length: each}, at.sizes)

@@ -9,14 +9,16 @@ from ..graph import (
     ZERO,
     Array,
     Expr,
+    exp,
     floor,
     maximum,
     minimum,
     where,
 )
 from .at import At
-from .base import Distribution, Tails
+from .base import Distribution, Tails, special
 from .parameters import Domain, parameter
+from .real import Normal
 from .support import Integers, Interval, Support, bounds_of, contains
 from .terms import log_between, require
 
@@ -91,13 +93,37 @@ class Truncated(Distribution):
         tails, kept = self.base.known_tails(x), self._log_kept()
         return log_between(self._start(), tails) - kept, log_between(tails, self._end()) - kept
 
+    def expectation(self) -> Expr | None:
+        mean, (lower, upper) = self.base.expectation(), bounds_of(self.support())
+        if upper is not None and isinstance(self.base.support(), Integers):
+            upper = upper + 1
+        for sign, edge in (1, lower), (-1, upper):
+            if edge is not None:
+                if mean is None or (kernel := self.base.stein_kernel(edge)) is None:
+                    return None
+                height = exp(self.base.log_density_anywhere(edge) - self._log_kept())
+                mean = mean + sign * where(height > 0, kernel * height, 0)
+        return mean
+
     def quantile(self, at: At, q: Array | float) -> Array:
-        below, kept = np.exp(at(self._start()[0])), np.exp(at(self._log_kept()))
-        if (kept <= _LEAST_KEPT_SHARE * below + np.finfo(float).tiny).any():
-            return super().quantile(at, q)
+        if isinstance(self.base, Normal):
+            found = at(self.base.mean) + at(self.base.sd) * self._normal_score(at, q)
+        else:
+            below, kept = np.exp(at(self._start()[0])), np.exp(at(self._log_kept()))
+            if (kept <= _LEAST_KEPT_SHARE * below + np.finfo(float).tiny).any():
+                return super().quantile(at, q)
+            found = self.base.quantile(at, np.minimum(below + q * kept, np.nextafter(1, 0)))
         lower, upper = (None if each is None else at(each) for each in bounds_of(self.support()))
-        chance = np.minimum(below + q * kept, np.nextafter(1, 0))
-        return np.asarray(np.clip(self.base.quantile(at, chance), lower, upper))
+        return np.asarray(np.clip(found, lower, upper))
+
+    def _normal_score(self, at: At, q: Array | float) -> Array:
+        """From the logarithm of the smaller tail, which is accurate however far out it is."""
+        kept = at(self._log_kept())
+        with np.errstate(divide="ignore"):
+            below = np.logaddexp(at(self._start()[0]), np.log(q) + kept)
+            above = np.logaddexp(at(self._end()[1]), np.log1p(-q) + kept)
+        score = special().ndtri_exp(np.minimum(below, above))
+        return np.where(below < above, score, -score)
 
 
 class Censored(Distribution):

@@ -105,6 +105,9 @@ class Exponential(Positive):
     def variance(self) -> Expr:
         return 1 / square(self.rate)
 
+    def stein_kernel(self, x: Expr) -> Expr:
+        return x / self.rate
+
     def quantile(self, at: At, q: Array | float) -> Array:
         return np.asarray(_exponential_quantile(q) / at(self.rate))
 
@@ -128,6 +131,9 @@ class Gamma(Positive):
 
     def variance(self) -> Expr:
         return self.shape / square(self.rate)
+
+    def stein_kernel(self, x: Expr) -> Expr:
+        return x / self.rate
 
     def cdf(self, at: At, x: Array | float) -> Array:
         return np.asarray(special().gammainc(at(self.shape), np.maximum(x, 0) * at(self.rate)))

@@ -95,6 +95,9 @@ class Normal(Symmetric):
     def standard_tails(self, z: Expr) -> Tails:
         return log_normal_cdf(z), log_normal_cdf(-z)
 
+    def stein_kernel(self, x: Expr) -> Expr:
+        return square(self.sd)
+
     def standard_variance(self) -> Expr:
         return ONE
 
@@ -129,6 +132,9 @@ class StudentT(Symmetric):
 
     def standard_variance(self) -> Expr:
         return where(self.nu > 2, self.nu / (self.nu - 2), math.inf) + self.standard_expectation()
+
+    def stein_kernel(self, x: Expr) -> Expr:
+        return (self.nu * square(self.scale) + square(x - self.mean)) / (self.nu - 1)
 
     def cdf(self, at: At, x: Array | float) -> Array:
         return np.asarray(special().stdtr(at(self.nu), (x - at(self.mean)) / at(self.scale)))
