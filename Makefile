@@ -2,7 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+# ArviZ needs Python 3.12 or later, so its tests have an environment of their own.
+NEWER_VENV ?= .venv-ecosystem
+PYENV_ROOT ?= $(shell pyenv root 2>/dev/null || echo "$$HOME/.pyenv")
+NEWER_PYTHON ?= $(shell \
+	for python in $(PYTHON) python3.14 python3.13 python3.12 "$(PYENV_ROOT)"/versions/*/bin/python; do \
+		"$$python" -c 'import sys; assert sys.version_info >= (3, 12); print(sys.executable)' \
+			2>/dev/null && break; \
+	done)
+
+.PHONY: demo test lint ecosystem
 
 demo: $(VENV)/installed
 	$(BIN)/posterity fit examples/demo/model.txt examples/demo/data.csv --seed 1
@@ -15,6 +24,16 @@ lint: $(VENV)/developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+ecosystem: $(NEWER_VENV)/installed
+	$(NEWER_VENV)/bin/pytest -q tests/ecosystem
+
+$(NEWER_VENV)/bin/python:
+	"$(or $(NEWER_PYTHON),$(error No Python 3.12 or later was found: set NEWER_PYTHON))" -m venv $(NEWER_VENV)
+
+$(NEWER_VENV)/installed: pyproject.toml | $(NEWER_VENV)/bin/python
+	$(NEWER_VENV)/bin/python -m pip install -q -e '.[ecosystem]'
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
