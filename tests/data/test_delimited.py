@@ -118,7 +118,7 @@ def test_a_row_called_total_that_is_no_sum_stays(load):
 def test_ordinary_files_stay_on_the_fast_path(text):
     from posterity.data.bulk import read_bulk
 
-    assert_clean(read_bulk(text.encode(), "d.csv", WANTED))
+    assert_clean(read_bulk(text, "d.csv", WANTED))
 
 
 def test_places_count_every_line(load):
@@ -189,7 +189,7 @@ REFUSED = {
     "a,height,b\n1,2,3\n4,5": "d.csv:3: the file ends in the middle of a row, after 2 of its 3 "
     "cells\n  If the file was cut short, copy it again. If not, complete the row or remove it.",
     "height,height\n1,2\n": "d.csv: the column `height` appears twice\n"
-    "  Rename or remove one of them.",
+    "  Rename or remove one of them. To add rows from another file, use `update`.",
     "a,height\n1,1e999\n": "d.csv:2: `height` is `1e999`, which is not a finite number\n"
     "  Write a finite number there, or leave the cell empty.",
     "a,height\n,\n": "d.csv: there are no rows below the header\n  Add at least one row.",

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,10 @@ KIND = "posterity fit"
 HEADER = "fit.json"
 MAX_UNPACKED_BYTES = 8 << 30
 MAX_HEADER_BYTES = 256 << 20
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, SyntaxError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError),
+    *(SyntaxError, TokenError, TypeError),  # From NumPy's reading of an array's header.
+)
 
 
 def pack(path: PathLike, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
@@ -56,6 +60,18 @@ def unpack(path: PathLike) -> tuple[dict[str, Any], dict[str, Array]]:
                 return header, {e.filename[:-4]: _array(archive, e) for e in entries}
     except _DAMAGE:
         raise damaged(name) from None
+
+
+def is_another_kind(path: PathLike) -> bool:
+    """Whether a file is there which neither is a saved fit nor is named like one."""
+    file = Path(path).expanduser()
+    if file.suffix == ".fit" or not file.is_file() or not file.stat().st_size:
+        return False
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return HEADER not in archive.namelist()
+    except _DAMAGE:
+        return True
 
 
 def damaged(name: str) -> DataError:

@@ -86,7 +86,7 @@ def _title(belief: Belief) -> str:
 
 
 def _answers(belief: Belief, asked: list[str], mass: float) -> list[Block]:
-    names = asked or _by_size(belief)[:_MOST_HEADLINES]
+    names = asked or _headlines(belief)
     blocks: list[Block] = [
         Items("answers", [(name, answer(belief[name].asked, mass)) for name in names]),
         conditions(belief.posterior),
@@ -221,9 +221,11 @@ def _provenance(belief: Belief, command: str | None, given: dict[str, object]) -
     ]
 
 
-def _by_size(belief: Belief) -> list[str]:
+def _headlines(belief: Belief) -> list[str]:
+    """What is answered when nothing was asked: single numbers first."""
     reported = belief.posterior.joint.reported
-    return sorted(reported, key=lambda name: bool(reported[name].axes))
+    names = [name for name in reported if not _follows_rows(belief[name].asked)]
+    return sorted(names, key=lambda name: bool(reported[name].axes))[:_MOST_HEADLINES]
 
 
 def _shown(words: str, pictures: Callable[[], Sequence[Picture]]) -> list[Block]:

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -14,7 +15,7 @@ import click
 from .. import __version__
 from ..errors import PosterityError, UnreliableFit, printable
 
-BUG, MISTAKE, UNRELIABLE, INTERRUPTED = 1, 2, 3, 130
+BUG, MISTAKE, UNRELIABLE, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
 # Each command's module in this package, in the order of the help.
 _COMMANDS = {
@@ -50,6 +51,14 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand:  # Click suggests only those that have been imported.
+            raise click.NoSuchCommand(args[0], possibilities=_COMMANDS, ctx=ctx) from None
+
 
 @click.group(cls=_Commands, context_settings=_HELP)
 @click.version_option(__version__, message="posterity %(version)s")
@@ -69,6 +78,8 @@ def run(args: Sequence[str]) -> int:
     except click.ClickException as error:
         error.show()
         return MISTAKE
+    except SystemExit as ending:  # With status 1, if the reader has gone, as after `| head`.
+        return PIPE_CLOSED if ending.code else 0
     except (click.Abort, KeyboardInterrupt):
         return _complain("Interrupted.", INTERRUPTED)
     except PosterityError as error:
@@ -94,5 +105,6 @@ def main() -> NoReturn:
 
 
 def _complain(message: str, status: int) -> int:
-    print(message, file=sys.stderr)
+    with suppress(OSError):  # The status still tells, if standard error is full or closed.
+        click.echo(message, err=True)
     return status

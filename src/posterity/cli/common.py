@@ -1,16 +1,22 @@
 """Options, inputs and outputs that several commands share. Nothing here loads NumPy on import."""
 
-import errno
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from ..errors import DataError, ModelError
 
+if TYPE_CHECKING:
+    from ..model import Model
+
 F = TypeVar("F", bound=Callable[..., Any])
+
+OTHER_TABLES = (".xlsx", ".xls", ".ods", ".parquet", ".arrow", ".json", ".tsv")
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -57,8 +63,27 @@ def assignments(option: str, pairs: Iterable[str]) -> dict[str, Any]:
     return found
 
 
+def read_model(path: str) -> Model:
+    """The model in a file. If there is none, the file's name may show what went wrong."""
+    from ..model import Model
+
+    try:
+        return Model.read(path)
+    except (ModelError, DataError):
+        if "~" in path[1:] and not os.path.exists(path):  # noqa: PTH110
+            mend = "Put the model in a file. A formula goes after `fit --formula`."
+            raise DataError(path, "there is no such file", mend) from None
+        if path.lower().endswith((".csv", ".fit", *OTHER_TABLES)) and Path(path).is_file():
+            mend = "The model's file comes first, and the data after it."
+            raise ModelError(path, "this is not a model", mend) from None
+        raise
+
+
 def sources(files: Sequence[str], values: Iterable[str]) -> list[Any] | None:
     """The data of a command line: its files, and then what `--set` gives."""
+    for path in files:
+        if "=" in path and not os.path.exists(os.path.expanduser(path)):  # noqa: PTH110, PTH111
+            raise DataError(path, "there is no such file", f"For a value, write `--set {path}`.")
     given = assignments("--set", values)
     return [*files, *([given] if given else [])] or None
 
@@ -73,8 +98,8 @@ def guard(outputs: Iterable[str | None], inputs: Iterable[str]) -> None:
     for output in outputs:
         if output is None:
             continue
-        if output == "-":
-            raise ModelError(None, "`-` cannot be an output", "Give a file's name.")
+        if output.startswith("-"):  # Such as the next option, where the name was forgotten.
+            raise ModelError(None, f"`{output}` cannot be an output", "Give a file's name.")
         require_writable(output)
         for path, verb in taken:
             if same_file(output, path):
@@ -93,16 +118,17 @@ def emit(result: object, as_json: bool = False) -> None:
         result = json.dumps(strict(result), allow_nan=False)
     try:
         print(result, flush=True)
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        if error.errno == errno.EPIPE:  # As after `| head`, where click ends quietly.
-            raise
         raise DataError("<stdout>", f"cannot be written: {error.strerror}".lower()) from None
 
 
 def same_file(one: str, other: str) -> bool:
-    """Whether two paths lead to one file, which need not exist yet."""
+    """Whether two paths lead to one file, which need not exist yet. `other` may be `-`."""
+    is_input = other == "-"
     one, other = (os.path.realpath(os.path.expanduser(path)) for path in (one, other))  # noqa: PTH111
     try:
-        return Path(one).samefile(other)
+        return os.path.samestat(Path(one).stat(), os.fstat(0) if is_input else Path(other).stat())
     except OSError:
         return one == other

@@ -6,7 +6,16 @@ from typing import Any
 import click
 
 from ..errors import UnreliableFit
-from .common import data_options, emit, guard, json_option, mass_option, seed_option, sources
+from .common import (
+    data_options,
+    emit,
+    guard,
+    json_option,
+    mass_option,
+    read_model,
+    seed_option,
+    sources,
+)
 from .using import out_option
 
 method_option = click.option("--method", default="auto", metavar="NAME", help="As for `fit`.")
@@ -77,10 +86,8 @@ def calibrate(
     Example:
       posterity calibrate globe.txt --set N=9
     """
-    from ..model import Model
-
     guard([], [model, *data])
-    found = Model.read(model).calibrate(sources(data, values), **options)
+    found = read_model(model).calibrate(sources(data, values), **options)
     emit(found.record() if as_json else found, as_json)
     if not found.passed:
         raise UnreliableFit(None, "the calibration failed")
@@ -114,10 +121,8 @@ def fit_each(
     Example:
       posterity fit-each demand.txt sales.csv --by store --out stores.csv
     """
-    from ..model import Model
-
     guard([out], [model, *data])
-    found = Model.read(model).fit_each(sources(data, values), **options)
+    found = read_model(model).fit_each(sources(data, values), **options)
     if out is not None:
         found.to_csv(out)
     emit(found.record() if as_json else found, as_json)

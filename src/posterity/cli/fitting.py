@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from ..errors import DataError
 from .common import (
     data_options,
     emit,
@@ -14,6 +15,7 @@ from .common import (
     json_option,
     mass_option,
     options,
+    read_model,
     same_file,
     seed_option,
     sources,
@@ -81,6 +83,7 @@ class Output(NamedTuple):
 
     def check(self, inputs: Sequence[str], earlier_fit: str | None = None) -> None:
         """Refuse now what would otherwise be refused after the fit."""
+        from ..belief.archive import is_another_kind
         from ..belief.arguments import share
 
         share("--mass", self.mass)
@@ -88,6 +91,9 @@ class Output(NamedTuple):
         if earlier_fit is not None and not (self.save and same_file(self.save, earlier_fit)):
             inputs = [*inputs, earlier_fit]
         guard([self.save, self.report, self.draws_out], inputs)
+        if self.save is not None and is_another_kind(self.save):
+            message = "this file is not a saved fit, and would be overwritten"
+            raise DataError(self.save, message, "Choose another name, or delete the file first.")
         if self.draws_out is not None:
             from ..belief.exporting import draws_format
 
@@ -121,13 +127,13 @@ class Output(NamedTuple):
 
 
 @click.command()
-@click.argument("model")
+@click.argument("model", required=False)
 @data_options
 @click.option("--formula", metavar="TEXT", help="Like 'y ~ x + (1 | g)', in place of MODEL.")
 @family_option
 @engine_options
 @output_options
-def fit(model: str, data: Sequence[str], values: Sequence[str], **given: Any) -> None:
+def fit(model: str | None, data: Sequence[str], values: Sequence[str], **given: Any) -> None:
     """Fit a model to data, and print the posterior.
 
     DATA are CSV, Excel, Parquet or JSON files, or - for standard input.
@@ -143,15 +149,18 @@ def fit(model: str, data: Sequence[str], values: Sequence[str], **given: Any) ->
     from ..model import Model
 
     output = Output.taken_from(given)
-    output.check([model, *data])
+    files = data if model is None else [model, *data]
+    output.check(files)
     formula, family, sheet = (given.pop(name, None) for name in ("formula", "family", "sheet"))
     if formula is not None:
-        parsed = Model.from_formula(formula, sources([model, *data], values), family, sheet=sheet)
+        parsed = Model.from_formula(formula, sources(files, values), family, sheet=sheet)
         dataset = parsed.data_for()
     elif family is not None:
         raise click.UsageError("--family goes with --formula.")
+    elif model is None:
+        raise click.UsageError("Give a model's file, or --formula.")
     else:
-        parsed = Model.read(model)
+        parsed = read_model(model)
         dataset = parsed.data_for(sources(data, values), sheet)
     if output.ask or output.odds:  # A mistyped question must not have to wait for the fit.
         joint = bind(parsed.statements, dataset)
@@ -191,11 +200,9 @@ def prior(model: str, data: Sequence[str], values: Sequence[str], **given: Any) 
     Example:
       posterity prior globe.txt --set N=9 --ask W --ask "W >= 7"
     """
-    from ..model import Model
-
     output = Output.taken_from(given)
     output.check([model, *data])
-    output.deliver(Model.read(model).prior(sources(data, values), **given))
+    output.deliver(read_model(model).prior(sources(data, values), **given))
 
 
 @click.command()

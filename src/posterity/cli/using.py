@@ -6,17 +6,28 @@ import click
 
 from ..errors import ModelError
 from .common import (
+    OTHER_TABLES,
     assignments,
     data_options,
     emit,
     guard,
     json_option,
     mass_option,
+    read_model,
     seed_option,
     sources,
 )
 
-out_option = click.option("--out", metavar="FILE.csv", help="Write every row to a CSV file.")
+
+def _csv_name(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    if path and path.lower().endswith(OTHER_TABLES):
+        raise ModelError(path, "the rows are written as CSV", "End the file's name with .csv.")
+    return path
+
+
+out_option = click.option(
+    "--out", metavar="FILE.csv", callback=_csv_name, help="Write every row to a CSV file."
+)
 
 
 @click.command()
@@ -147,11 +158,9 @@ def simulate(
     Example:
       posterity simulate globe.txt --set N=9 --truth p=0.7 --rows 20 --out fake.csv
     """
-    from ..model import Model
-
     guard([out], [model, *data])
     known = assignments("--truth", truth)
-    fake = Model.read(model).simulate(
+    fake = read_model(model).simulate(
         sources(data, values), known, rows=rows, seed=seed, sheet=sheet
     )
     if out is not None:

@@ -1,7 +1,6 @@
 """Large, regular text files, read by polars. `delimited` reads the rest, and gives the messages."""
 
 import io
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import cached_property, partial
 
@@ -12,12 +11,11 @@ from posterity.data.cells import Cells, Deferred, Floats, Integers, Kind, Texts,
 from posterity.data.column import Origin
 from posterity.data.dataset import Dataset
 from posterity.data.dialect import Dialect, find_dialect
-from posterity.data.files import decode
 from posterity.data.layout import TAIL_ROWS, assemble, find_body
 from posterity.data.numerals import Conventions, is_missing
 from posterity.data.wanted import Wanted
 
-_HEAD_BYTES = 1 << 18
+_HEAD_LENGTH = 1 << 18
 _GROUPED = r"^-?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?$"
 _LINE_FEED = ord("\n")
 
@@ -84,20 +82,11 @@ def _texts(series: pl.Series, conventions: Conventions, swapped: bool) -> Texts:
     return Texts(codes, [_as_written(word, swapped) for word in words.to_list()], conventions)
 
 
-def read_bulk(raw: bytes, file: str, wanted: Wanted) -> Dataset | None:
+def read_bulk(text: str, file: str, wanted: Wanted) -> Dataset | None:
     """The table in a file, or None if it is irregular in a way that polars might misread."""
-    # Decoding takes longer than all the rest, and polars itself refuses what is not UTF-8.
-    plain_line_ends = b"\r" not in raw or raw.count(b"\r") == raw.count(b"\r\n")
-    as_it_is = plain_line_ends and b"\0" not in raw[:_HEAD_BYTES]
-    dataset = _read_utf8(raw, file, wanted) if as_it_is else None
-    if dataset is None and not (as_it_is and raw.isascii()):
-        return _read_utf8(decode(raw, file).encode(errors="replace"), file, wanted)
-    return dataset
-
-
-def _read_utf8(raw: bytes, file: str, wanted: Wanted) -> Dataset | None:
-    head = decode(raw[: raw.find(b"\n", _HEAD_BYTES) + 1 or len(raw)], file)
+    head = text[: text.find("\n", _HEAD_LENGTH) + 1 or len(text)]
     dialect = find_dialect(io.StringIO(head).readlines(), file, wanted)
+    raw = text.encode(errors="replace")
     conventions = dialect.conventions(wanted)
     swapped = conventions.decimal == "," and dialect.separator != ","
     frame = _read_frame(raw.translate(bytes.maketrans(b".,", b",.")) if swapped else raw, dialect)
@@ -137,9 +126,9 @@ def _is_well_quoted(raw: bytes, separator: str) -> bool:
     """Whether quotation marks only enclose whole cells, and are doubled inside them."""
     if b'"' not in raw:
         return True
-    text = np.frombuffer(raw, np.uint8, offset=len(BOM_UTF8) * raw.startswith(BOM_UTF8))
+    text = np.frombuffer(raw, np.uint8)
     marks = np.flatnonzero(text == ord('"'))
-    may_touch = np.isin(np.arange(256), list(f'{separator}"\r\n'.encode()))
+    may_touch = np.isin(np.arange(256), list(f'{separator}"\n'.encode()))
     before, after = text.take(marks[0::2] - 1, mode="clip"), text.take(marks[1::2] + 1, mode="clip")
     return bool(len(before) == len(after) and may_touch[before].all() and may_touch[after].all())
 
@@ -177,6 +166,5 @@ def _has_short_rows(frame: pl.DataFrame, origin: Origin, raw: bytes, dialect: Di
         return False
     text = np.frombuffer(raw, np.uint8)
     ends = np.append(np.flatnonzero(text == _LINE_FEED), len(text))[origin.numbers[empty] - 1]
-    ends -= text[ends - 1] == ord("\r")
     separator = ord(dialect.separator)
     return not np.isin(text[ends - 1], [separator, _LINE_FEED]).all()

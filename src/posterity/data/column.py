@@ -118,6 +118,7 @@ class Column:
 
     def dates(self) -> Moments:
         """The cells as `datetime64[us]`, with NaT for empty ones."""
+        self._refuse_matrix("dates")
         return _joined(self._converted(lambda cells: cells.dates()))
 
     def labels(self, *, case_matters: bool = False, na_is_empty: bool = False) -> Labels:
@@ -126,8 +127,7 @@ class Column:
         Labels that differ only in case are refused unless `case_matters`. `NA` among words is a
         label, with a finding, unless `na_is_empty`.
         """
-        if len(self.shape) > 1:
-            raise DataError(self.place(0), f"`{self.name}` is a matrix, so it cannot be labels")
+        self._refuse_matrix("labels")
         parts = self._converted(lambda cells: cells.labels())
         if len(parts) == 1 and isinstance(self.batches[0].cells.plain(), Values):
             return _already_in_order(*parts[0])
@@ -184,6 +184,10 @@ class Column:
             except Unreadable as problem:
                 raise self._refusal(problem.at(start + problem.row)) from None
         return parts
+
+    def _refuse_matrix(self, use: str) -> None:
+        if len(self.shape) > 1:
+            raise DataError(self.place(0), f"`{self.name}` is a matrix, so it cannot be {use}")
 
     def _refusal(self, problem: Unreadable) -> DataError:
         cell = quoted(self.text(problem.row))

@@ -118,8 +118,7 @@ class Dataset(Mapping[str, Column]):
 
 def _repeated(column: Column, source: str) -> Column:
     """In place of two columns with one name, one that is refused if it is used."""
-    error = DataError(
-        source, f"the column `{column.name}` appears twice", "Rename or remove one of them."
-    )
+    mend = "Rename or remove one of them. To add rows from another file, use `update`."
+    error = DataError(source, f"the column `{column.name}` appears twice", mend)
     batches = [Batch(unusable(cells.shape[0], error), origin) for cells, origin in column.batches]
     return Column(column.name, batches, column.table)

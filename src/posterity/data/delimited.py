@@ -20,12 +20,13 @@ BULK_BYTES = 2 << 20  # Below this, importing polars costs more than it saves.
 
 def read_delimited(raw: bytes, file: str, wanted: Wanted) -> Dataset:
     """The table in a text file."""
+    text = decode(raw, file)
     if len(raw) > BULK_BYTES:
         from posterity.data.bulk import read_bulk
 
-        if (dataset := read_bulk(raw, file, wanted)) is not None:
+        if (dataset := read_bulk(text, file, wanted)) is not None:
             return dataset
-    lines = io.StringIO(decode(raw, file)).readlines()
+    lines = io.StringIO(text).readlines()
     dialect = find_dialect(lines, file, wanted)
     header = dialect.header
     rows = list(records(lines, dialect.separator, file))[header.row + 1 :]
@@ -64,7 +65,7 @@ def _square_up(rows: list[Record], dialect: Dialect, lines: list[str], file: str
     """Pad short rows with empty cells, and refuse rows whose cells cannot be told apart."""
     names = dialect.header.names
     width = len(names)
-    named = max(i + 1 for i, name in enumerate(names) if name)
+    named = max((i + 1 for i, name in enumerate(names) if name), default=0)
     short = []
     for row in rows:
         count = len(row.cells)

@@ -21,7 +21,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     name = file_name(path)
     try:
         if path == STANDARD_INPUT:
-            return sys.stdin.buffer.read()
+            return sys.stdin.buffer.read() if sys.stdin else b""
         file = Path(path).expanduser()
         if file.stat().st_size > MAX_FILE_BYTES:
             raise DataError(

@@ -49,7 +49,7 @@ def read_columnar(raw: bytes, file: str) -> Dataset:
     return from_frame(frame, file) or Dataset()
 
 
-def series_cells(native: Any) -> Cells | None:
+def series_cells(native: Any, name: str, file: str) -> Cells | None:
     """The cells of a series, or None if NumPy should take it as an array."""
     if nw.dependencies.is_pandas_like_series(native):
         native = native.copy()
@@ -60,10 +60,10 @@ def series_cells(native: Any) -> Cells | None:
     series = nw.from_native(native, allow_series=True, pass_through=True)
     if not isinstance(series, nw.Series):
         return None
-    return Deferred(len(series), partial(_cells, series.to_native()))
+    return Deferred(len(series), partial(_cells, series.to_native(), name, file))
 
 
-def _cells(native: Any) -> Values | Texts:
+def _cells(native: Any, name: str, file: str) -> Values | Texts:
     series = nw.from_native(native, series_only=True)
     dtype = series.dtype
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
@@ -76,7 +76,11 @@ def _cells(native: Any) -> Values | Texts:
         wide = dtype in (nw.UInt64, nw.Int128, nw.UInt128)
         if not wide:
             return Values(np.array(series.to_numpy(), np.int64 if dtype.is_integer() else bool))
-    cells = item_cells(series.to_list())
+    try:
+        cells = item_cells(series.to_list())
+    except (ValueError, OverflowError):
+        message = f"`{name}` holds a date or a duration that is out of range"
+        raise DataError(file, message, "Years must be from 1 to 9999.") from None
     # The categories of a polars `Categorical` are in no order that the user chose.
     if dtype == nw.Enum or (dtype == nw.Categorical and library_of(native) != "polars"):
         return _in_category_order(cells, _categories(series))

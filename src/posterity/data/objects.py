@@ -64,7 +64,7 @@ def to_cells(values: Any, name: str, file: str = "") -> Cells:
     if library_of(values) in ("pandas", "polars", "pyarrow", "narwhals"):
         from posterity.data.frames import series_cells
 
-        if (cells := series_cells(values)) is not None:
+        if (cells := series_cells(values, name, file)) is not None:
             return cells
     try:
         return _array_cells(_as_array(values))
@@ -129,6 +129,8 @@ def _array_cells(array: NDArray[Any]) -> Cells:
             return Values(array.astype(np.int64, order="C"))
         case "b" | "u":
             return Values(array.copy())
+        case "M" if array.ndim > 1:
+            raise ValueError
         case "M":
             return Values(array.astype(MOMENT))
         case "m":

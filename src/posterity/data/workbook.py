@@ -22,6 +22,14 @@ from posterity.data.wanted import Wanted, fold
 from posterity.errors import DataError
 
 MAX_SHEET_CELLS = 200_000_000
+_DAMAGE = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
 
@@ -33,7 +41,7 @@ def read_workbook(raw: bytes, file: str, wanted: Wanted, sheet: str | int | None
         name = _best_sheet(book, file, wanted) if sheet is None else _named(book, file, sheet)
         # Only a cell that is typed as a number has a truth value.
         texts, numbers, typed = (_load(book, name, kind) for kind in ("string", "float", "boolean"))
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, NotImplementedError):
+    except _DAMAGE:
         raise DataError(
             file,
             "this is not a workbook that can be opened",

@@ -123,7 +123,7 @@ class Truncated(Distribution):
             below = np.logaddexp(at(self._start()[0]), np.log(q) + kept)
             above = np.logaddexp(at(self._end()[1]), np.log1p(-q) + kept)
         score = special().ndtri_exp(np.minimum(below, above))
-        return np.where(below < above, score, -score)
+        return np.asarray(np.where(below < above, score, -score))
 
 
 class Censored(Distribution):

@@ -25,6 +25,10 @@ class States:
         self.count = 1
 
     def add_finite(self, variables: Iterable[Variable]) -> "States":
+        variables, least = list(variables), self.count
+        for each in variables:  # Counted first, so that a refusal allocates nothing.
+            if self._has_fixed_values(each):
+                least = self._counted(least, each, len(self._listed(each)))
         for each in variables:
             self.add(each, self._listed(each))
         return self
@@ -33,14 +37,22 @@ class States:
         """Let each element of a variable take each of its values, given as (*, value)."""
         shape = shape_of(variable.node.axes, self.joint.sizes)
         size, choices = math.prod(shape), values.shape[-1]
-        if math.log(self.count) + size * math.log(choices) > math.log(self.most + 0.5):
-            raise self._too_many(variable)
-        ways = choices**size
+        ways = self._counted(self.count, variable, choices) // self.count
         digits = np.arange(ways)[:, None] // choices ** np.arange(size)[::-1] % choices
         own = np.broadcast_to(values, (*shape, choices)).reshape(size, -1)[np.arange(size), digits]
         self.values = {node: x.repeat(ways, axis=0) for node, x in self.values.items()}
         self.values[variable.node] = np.tile(own, (self.count, 1)).reshape(-1, *shape)
         self.count *= ways
+
+    def _has_fixed_values(self, variable: Variable) -> bool:
+        bounds = [each for each in variable.distribution.support() if isinstance(each, Expr)]
+        return all(node in self.joint.data for node in inputs(*bounds))
+
+    def _counted(self, count: int, variable: Variable, choices: int) -> int:
+        size = math.prod(shape_of(variable.node.axes, self.joint.sizes))
+        if math.log(count) + size * math.log(choices) > math.log(self.most + 0.5):
+            raise self._too_many(variable)
+        return int(count * choices**size)
 
     def _listed(self, variable: Variable) -> Array:
         match variable.distribution.support():

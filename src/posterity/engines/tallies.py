@@ -49,7 +49,7 @@ def densest(x: Array) -> Array:
 
 def shares_below(x: Array, values: Array) -> Array:
     counts = [column.searchsorted(values, "right") for column in np.sort(x.T)]
-    return np.array(counts, dtype=float).T / len(x)
+    return np.asarray(np.array(counts).T / len(x))
 
 
 def shares(x: Array, values: Array) -> Array:

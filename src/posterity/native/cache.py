@@ -39,7 +39,7 @@ def write(key: str, code: bytes) -> None:
     with suppress(OSError):
         if path := _path(key):
             path.write_bytes(_seal(path, code) + code)
-            files = list(path.parent.glob("*.code"))
+            files = list(path.parent.glob("[0-9a-f]" * 2 * _SEAL + ".code"))
             if len(files) > MOST_FILES:
                 for old in sorted(files, key=os.path.getmtime)[: MOST_FILES // 2]:
                     old.unlink()
