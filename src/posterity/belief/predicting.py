@@ -166,7 +166,5 @@ def _echoed(joint: Joint, rows: list[int], taken: set[str]) -> dict[str, Cells]:
     columns = [c for c in joint.dataset.values() if c.name not in taken and len(c.shape) == 1]
     if len(columns) > _MAX_ECHOED_COLUMNS or len(joint.dataset.tables) > 1:
         return {}
-    texts = {
-        c.name: [c.text(row) for row in rows] for c in columns if c.single or len(c) > max(rows)
-    }
+    texts = {c.name: c.texts(rows) for c in columns if c.single or len(c) > max(rows)}
     return {name: cells for name, cells in texts.items() if any(cells)}

@@ -76,6 +76,10 @@ class Cells(ABC):
     def text(self, row: int) -> str:
         """One cell as it was written."""
 
+    def texts(self) -> list[str]:
+        """Every cell as it was written."""
+        return list(map(self.text, range(self.shape[0])))
+
     @abstractmethod
     def plain(self) -> "Values | Texts":
         """The same cells, holding nothing else and needing no library."""
@@ -113,6 +117,11 @@ class Values(Cells):
 
     def text(self, row: int) -> str:
         return ", ".join(map(_value_text, self.array[row : row + 1].ravel().tolist()))
+
+    def texts(self) -> list[str]:
+        if self.array.ndim > 1:
+            return super().texts()
+        return list(map(_value_text, self.array.tolist()))
 
     def plain(self) -> "Values":
         return self

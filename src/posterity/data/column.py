@@ -107,6 +107,13 @@ class Column:
         batch, row = self._locate(row)
         return batch.cells.text(row)
 
+    def texts(self, rows: Sequence[int]) -> list[str]:
+        """`text` for many rows at once."""
+        if self.single:
+            return [self.text(0)] * len(rows)
+        every = [text for batch in self.batches for text in batch.cells.texts()]
+        return list(map(every.__getitem__, rows))
+
     def numbers(self) -> Floats:
         """The cells as finite numbers, with NaN for empty ones. Do not write to the array."""
         numbers = _joined(self._converted(lambda cells: cells.numbers()))
