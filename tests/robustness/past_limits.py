@@ -108,7 +108,7 @@ def cases(folder):
         "prior draws": lambda: str(po.Model(GROUPS).prior(rows(50_000), draws=10**6)),
         "predicted draws": lambda: (
             fit("y ~ Normal(a * x, 1)\na ~ Normal(0, 1)")
-            .predict({"x": np.arange(130_000)})["y"]
+            .predict({"x": np.arange(600_000)})["y"]
             .draws
         ),
         "simulated rows": lambda: globe.simulate(rows=10**12),

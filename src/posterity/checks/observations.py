@@ -4,9 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..distributions import Distribution
+from ..distributions import Distribution, Transformed
 from ..engines.target import folded
-from ..graph import ONE, Array, Axes, Axis, Expr, Op, Values, evaluate, ordered, shape_of, spread
+from ..graph import (
+    ONE,
+    Array,
+    Axes,
+    Axis,
+    Expr,
+    Op,
+    Values,
+    evaluate,
+    ordered,
+    placeholder,
+    shape_of,
+    spread,
+)
 from ..joint import Joint, Variable
 
 
@@ -23,6 +36,10 @@ class Observations:
     ) -> None:
         self.axes, self.sizes = outcome.node.axes, joint.sizes
         self._axis = outcome.plate[0] if outcome.plate else None
+        # A function on the left side reads data too: `standardize(y)` has the mean and sd of y.
+        free = placeholder("#free", *self.axes)
+        wrapped = [each for each in outcome.distribution.walk() if isinstance(each, Transformed)]
+        exprs = [*exprs, *(f(free) for each in wrapped for f in (each.forward, each.backward))]
         # Whatever reads only data is worked out first, since it may look along the rows.
         self._fixed = folded([outcome.node, *exprs], joint.data, joint.sizes)
         self._is_cut = False
