@@ -84,6 +84,11 @@ def test_many_unknowns_make_a_forest_whose_labels_match_their_intervals():
         assert segment[:, 0] == pytest.approx(pooled()[f'a["{label}"]'].interval())
 
 
+def test_numbers_of_other_scales_get_axes_of_their_own():
+    figure = line().plot(['a["F"]', "b", 'a["M"]', "sigma"], kind="forest")
+    assert [ticks(ax.yaxis) for ax in figure.axes] == [['a["F"]', 'a["M"]'], ["b", "sigma"]]
+
+
 def test_a_long_forest_is_sorted_and_names_only_some():
     belief = pooled(200)
     (ax,) = belief.plot("a").axes

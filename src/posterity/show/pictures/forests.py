@@ -14,6 +14,8 @@ MAX_LABELLED = 60
 _MOST_UNSORTED = 20
 _MAX_DRAWN = 3_000
 _MAX_PANELS = 8
+_MAX_SCALES = 4
+_WIDEST_AXIS = 40  # In widths of the narrowest interval on it.
 _SHORTEST_SERIES = 10
 
 
@@ -42,14 +44,34 @@ class Series(NamedTuple):
 def forests(
     group: Sequence[Asked], mass: float, *, together: bool = False
 ) -> list[Forest | Series]:
-    """One picture for the single numbers and one for each vector, unless they go `together`."""
+    """A picture for the single numbers of each scale, and for each vector; or all `together`."""
     vectors = [each for each in group if each.expr.axes]
     if len(group) > 1 and (together or len(vectors) >= _MAX_PANELS):
         return [_forest(group, mass)]
     singles = [each for each in group if not each.expr.axes]
     found = [_series(each, mass) or _forest([each], mass) for each in vectors]
     found.sort(key=lambda each: isinstance(each, Series))
-    return [_forest(singles, mass), *found] if singles else found
+    return [*(_forest(each, mass) for each in _by_scale(singles, mass)), *found]
+
+
+def _by_scale(singles: Sequence[Asked], mass: float) -> list[list[Asked]]:
+    """Sets that can share an axis with no interval shrunk to a dot, if a few sets will do."""
+    sets: list[list[Asked]] = []
+    ends = {id(each): _ends(each, mass)[[0, -1], 0] for each in singles}
+
+    def can_share(group: Sequence[Asked]) -> bool:
+        both = np.array([ends[id(each)] for each in group])
+        widths = np.ptp(both, axis=1)
+        return not np.ptp(both) > _WIDEST_AXIS * widths.min(where=widths > 0, initial=np.inf)
+
+    for each in singles:
+        if home := next((one for one in sets if can_share([*one, each])), None):
+            home.append(each)
+        elif len(sets) == _MAX_SCALES:
+            return [list(singles)]
+        else:
+            sets.append([each])
+    return sets
 
 
 def _ends(asked: Asked, mass: float) -> Array:

@@ -172,7 +172,7 @@ def draw_shrinkage(ax: Axes, picture: Shrinkage) -> Key:
     margin = 0.06 * np.ptp(finite)
     shown = np.clip(alone, finite.min() - margin, finite.max() + margin)
     width = min(220 / len(x), 8)
-    band = ax.vlines(x, *picture.interval, color=BLUE, alpha=0.16, linewidth=width)
+    ax.vlines(x, *picture.interval, color=BLUE, alpha=0.16, linewidth=width)
     ax.vlines(x, shown, pooled, color=GREY, linewidth=0.6)
     style: Style = {"color": ORANGE, "mfc": "white", "ms": size, "mew": min(size / 3.5, 1.3)}
     key: Key = {"own rows alone": ax.plot(x, alone, "o", **style)[0]}
@@ -180,7 +180,7 @@ def draw_shrinkage(ax: Axes, picture: Shrinkage) -> Key:
         if (beyond := alone == end).any():
             (key["alone: off the scale"],) = ax.plot(x[beyond], shown[beyond], marker, **style)
     (key["pooled"],) = ax.plot(x, pooled, "o", color=BLUE, ms=size, mew=0)
-    key[f"{percent(picture.mass)} interval"] = band
+    key[f"{percent(picture.mass)} interval"] = Patch(color=BLUE, alpha=0.16, linewidth=0)
     key["average"] = ax.axhline(picture.centre, color=INK, linewidth=0.8, linestyle="--", zorder=1)
     named = x if len(x) <= _MAX_NAMED else x[:0]
     name_ticks(ax.xaxis, named, [picture.labels[i] for i in named], 14)

@@ -104,7 +104,7 @@ def _on_axes(picture: Picture, given: object, panels: int) -> Figure:
 
 
 def _panels(figure: Figure, pictures: Sequence[Picture], lone_width: float) -> list[Axes]:
-    """Pictures of one sort share rows. One that is alone of its sort takes a whole row."""
+    """Pictures of one sort share rows. A sort with one column has whole rows."""
     sorts = [list(run) for _, run in groupby(pictures, _sort)]
     columns = max(_columns(run) for run in sorts)
     width = _KINDS[type(pictures[0])][1] * columns if columns > 1 else lone_width
@@ -113,9 +113,10 @@ def _panels(figure: Figure, pictures: Sequence[Picture], lone_width: float) -> l
     for run in sorts:
         _, usual, height, _ = _KINDS[type(run[0])]
         height *= (lone_width / usual) ** 0.6 if columns == 1 else 1
-        for start in range(0, len(run), columns):
-            row = run[start : start + columns]
-            places += [(len(heights), i if len(run) > 1 else slice(None)) for i in range(len(row))]
+        is_stacked = _columns(run) == 1
+        for start in range(0, len(run), step := 1 if is_stacked else columns):
+            row = run[start : start + step]
+            places += [(len(heights), slice(None) if is_stacked else i) for i in range(len(row))]
             heights.append(max(_listed_height(each) or height for each in row))
     figure.set_size_inches(width, sum(heights))
     # What is left of a row's height after its labels is what the ratios divide.
@@ -131,6 +132,8 @@ def _sort(picture: Picture) -> tuple[type, bool]:
 
 def _columns(run: Sequence[Picture]) -> int:
     """The fewest that need no more rows than the most would."""
+    if isinstance(run[0], Forest) and not run[0].name:
+        return 1
     return math.ceil(len(run) / math.ceil(len(run) / _KINDS[type(run[0])][3]))
 
 
