@@ -19,7 +19,7 @@ model = po.Model("""
     R ~ LKJ(2)
 """)
 post = model.fit(data("lme4", "sleepstudy"), seed=1)
-print(post)
+print(post)  # A finding points at an outlier. Try `StudentT(4, ...)` in place of `Normal`.
 
 # A new subject is drawn from the population, so less is known about them.
 print(post.predict({"Subject": ["308", "someone new"], "Days": [5, 5]}))

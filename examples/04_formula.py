@@ -13,4 +13,5 @@ print(model)  # Every prior is spelt out. To change one, edit this text and pass
 
 post = model.fit(herds, seed=1)
 print(post)
-print(post.effect("period", on="p", start=1, end=4))  # As a chance, not as log odds.
+change = post.effect("period", on="p", start=1, end=4)  # As a chance, not as log odds.
+print(change)

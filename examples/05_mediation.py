@@ -19,7 +19,7 @@ model = po.Model("""
 """)
 truth = {"t_age": -0.7, "s_training": 0.8, "w_training": 0.2, "w_skill": 0.5, "w_age": 0.6}
 ages = np.random.default_rng(1).normal(size=200)
-people = model.simulate({"age": ages}, truth | {"sd_skill": 0.5, "sd_wage": 0.5}, seed=1)
+people = model.simulate({"age": ages}, truth | {"sd_skill": 0.5, "sd_wage": 0.5}, seed=2)
 
 post = model.fit(people, seed=1)
 print(post)

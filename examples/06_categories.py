@@ -18,4 +18,5 @@ model = po.Model("""
 """)
 post = model.fit(data("carData", "Womenlf"), seed=1)
 print(post)
-print(post.effect("children", start="absent", end="present"))  # On the chance of each label.
+change = post.effect("children", start="absent", end="present")  # In the chance of each label.
+print(change)

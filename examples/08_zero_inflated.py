@@ -7,12 +7,17 @@ import numpy as np
 
 import posterity as po
 
-catching = """
+plain = po.Model("""
+    fish ~ Poisson(rate)
     log(rate) = a + log(hours)  # the longer the visit, the more fish
     a ~ Normal(0, 1)
-"""
-plain = po.Model("fish ~ Poisson(rate)" + catching)
-inflated = po.Model("fish ~ ZeroInflated(idle, Poisson(rate))" + catching + "idle ~ Beta(2, 2)")
+""")
+inflated = po.Model("""
+    fish ~ ZeroInflated(idle, Poisson(rate))  # with the chance `idle`, the count is simply 0
+    log(rate) = a + log(hours)
+    a ~ Normal(0, 1)
+    idle ~ Beta(2, 2)
+""")
 
 hours = np.random.default_rng(1).integers(1, 7, 200)
 visits = inflated.simulate({"hours": hours}, {"a": 0, "idle": 0.3}, seed=1)

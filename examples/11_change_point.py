@@ -18,4 +18,6 @@ model = po.Model("""
 """)
 post = model.fit({"year": years, "explosions": counts}, seed=1)
 print(post)
-print({year: round(weight, 2) for year, weight in post["change"].weights().items() if weight > 0.1})
+for year, chance in post["change"].weights().items():
+    if chance > 0.1:
+        print(f"The chance that {year:.0f} was the first safer year: {chance:.2f}")

@@ -22,4 +22,4 @@ post = model.fit(study, seed=1)
 print(post)
 
 naive = po.Model.from_formula("marker ~ reported", study).fit(study, seed=1)
-print("The slope, taking the reports as exact:", naive["b_reported"].mean())
+print(f"The slope, taking the reports as exact: {naive['b_reported'].mean():.2f}")

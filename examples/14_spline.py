@@ -18,4 +18,5 @@ model = po.Model("""
 """)
 post = model.fit(data("MASS", "mcycle"), seed=1)
 print(post)
-print(post.predict({"times": [5, 15, 21, 30, 45]}))
+curve = post.predict({"times": [5, 15, 21, 30, 45]})  # The weights mean little; the curve does.
+print(curve)

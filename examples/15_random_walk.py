@@ -18,4 +18,5 @@ model = po.Model("""
 """)
 post = model.fit({"year": [date(x, 1, 1) for x in nile["time"]], "flow": nile["value"]}, seed=1)
 print(post)
-print(post.predict({"year": ["1971-01-01", "1980-01-01", "2000-01-01"]}))  # Ever less sure.
+forecast = post.predict({"year": ["1971-01-01", "1980-01-01", "2000-01-01"]})  # Ever less sure.
+print(forecast)

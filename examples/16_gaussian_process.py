@@ -17,4 +17,5 @@ model = po.Model("""
 """)
 post = model.fit(data("MASS", "topo"), seed=1)
 print(post)
-print(post.predict({"x": [3, 6, 12], "y": [3, 1, 12]}))  # The last is far off the map.
+heights = post.predict({"x": [3, 6, 12], "y": [3, 1, 12]})  # The last is far off the map.
+print(heights)
