@@ -120,6 +120,18 @@ def test_own_effects_are_integrated_out(index, se):
     assert abs(evidence - effects_evidence(y, noise)) < 4 * evidence.error
 
 
+def test_a_row_that_sways_a_small_group_needs_no_refit():
+    groups = np.arange(60) % 20
+    y = np.random.default_rng(1).normal(size=60)
+    y[7] += 9
+    text = "y ~ Normal(a[g], 1)\na[g] ~ Normal(mu, 2)\nmu ~ Normal(0, 3)"
+    loo = fit(text, {"y": y, "g": groups}, method="nuts").loo(refits=0)
+    exact = normal_loo(y, 9 + 4 * (groups[:, None] == groups) + np.eye(60))
+    mended = loo.methods == "integrated"
+    assert mended[7] and not mended.all()
+    assert loo.pointwise[mended] == pytest.approx(exact[mended], abs=0.03)
+
+
 def test_a_positive_own_effect_gives_the_negative_binomial():
     data = {"y": np.random.default_rng(1).negative_binomial(2, 0.2, 25)}
     prior = "r ~ LogNormal(-1, 1)"

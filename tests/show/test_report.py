@@ -14,7 +14,7 @@ from scipy import stats
 
 import posterity as po
 from posterity.belief.plotting import Request
-from posterity.belief.reweighting import quick_sensitivity
+from posterity.belief.sensitivity import quick_sensitivity
 from posterity.cli import run
 from posterity.notation import parse
 from posterity.show.report.mathematics import equation

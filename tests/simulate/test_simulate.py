@@ -183,12 +183,12 @@ def test_refused_predictions(model, rows, do, message):
 
 def test_chunks_cover_every_draw_and_row_within_their_budget(monkeypatch):
     monkeypatch.setattr(chunks, "CELLS", 2 * COUNT)
+    monkeypatch.setattr(chunks, "ROW_CELLS", 2 * COUNT)
     joint = bound(POOLED, GROUPS)
     new = for_prediction(joint, read({"g": list("ZABAZ"), "u": [0, 1, 2, 1, 0]}))
     known, node = repeated(joint, a=[5, 7], mu=0), new.forecasts[0].node
-    for axis, parts in enumerate(
-        [by_draws(new, known, COUNT, rng()), by_rows(new, known, COUNT, rng(), node.axes[0])]
-    ):
+    runs = [run() for run in by_rows(new, known, COUNT, rng(), node.axes[0])]
+    for axis, parts in enumerate([by_draws(new, known, COUNT, rng()), runs]):
         pieces = [part[-1][node] for part in parts]
         y = np.concatenate(pieces, axis)
         assert len(pieces) == 3 and max(piece.size for piece in pieces) <= 2 * COUNT

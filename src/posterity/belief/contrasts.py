@@ -99,7 +99,7 @@ def _with_new_labels(
 def _simulated(posterior: Posterior, first: Question, second: Question) -> Array:
     """Draws of the difference, repeated until the mediators' own noise has averaged away."""
     count = math.prod(posterior.batch)
-    known = {node: x.reshape(count, *x.shape[2:]) for node, x in posterior.draws.items()}
+    known = posterior.flat_draws
     known |= _with_new_labels(posterior, known, count, second)
 
     def drawn(question: Question, repeat: int) -> Array:

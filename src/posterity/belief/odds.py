@@ -1,11 +1,13 @@
 """Bayes' rule in odds form, and as counts of people."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .. import engines
 from ..distributions import Bernoulli
 from ..engines import Posterior
+from ..engines.question import Question, elements
 from ..errors import ModelError, UnreliableFit
 from ..graph import Expr, Op, equal, inputs
 from ..joint import Role
@@ -16,7 +18,8 @@ from ..show.table import Table
 from .asking import ask_whether, require_single
 
 POPULATION = 100_000
-_PRIOR_DRAWS = 10_000  # A chain.
+_FEWEST_DRAWS, _MOST_DRAWS = 1000, 10_000  # From the prior, a chain.
+_PRIOR_VALUES = 5_000_000
 _LARGEST_ERROR = 0.3  # In the logarithm of the odds, which is about ten draws on the rarer side.
 
 
@@ -83,7 +86,7 @@ def odds(posterior: Posterior, condition: str) -> Odds:
         )
     prior = posterior
     if not posterior.is_prior:
-        prior = engines.prior(posterior.joint, posterior.seed, _PRIOR_DRAWS)
+        prior = _prior_behind(asked.expr, posterior)
     before, after = _sides(prior, asked), _sides(posterior, asked)
     if not (before.true and before.false):
         raise ModelError(
@@ -93,6 +96,14 @@ def odds(posterior: Posterior, condition: str) -> Odds:
             "Ask about a range of values, or list the values with `Candidates`.",
         )
     return Odds(condition, before, after, _counts(posterior, condition, before, after))
+
+
+def _prior_behind(condition: Expr, posterior: Posterior) -> Posterior:
+    """The prior of the unknowns that a condition rests on, without the others."""
+    question = Question(condition, posterior.joint, replace(posterior.joint, variables=()))
+    joint = replace(posterior.joint, variables=tuple(question.random))
+    draws = _PRIOR_VALUES // max(elements(question.nodes, joint), 1)
+    return engines.prior(joint, posterior.seed, min(max(draws, _FEWEST_DRAWS), _MOST_DRAWS))
 
 
 def _sides(belief: Posterior, asked: Asked) -> _Sides:

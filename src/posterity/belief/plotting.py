@@ -138,7 +138,7 @@ class Request:
         return [chains.ranks(each) for each in chosen]
 
     def sensitivity(self) -> Sequence[Picture]:
-        from .reweighting import quick_sensitivity
+        from .sensitivity import quick_sensitivity
 
         return sensitivity_pictures(quick_sensitivity(self.belief, self.names, self.mass))
 

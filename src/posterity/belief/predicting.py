@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data import Dataset
 from ..engines import Posterior
+from ..engines.question import elements
 from ..errors import ModelError
 from ..graph import Expr, Kind, placeholder, shape_of, where
 from ..joint import Joint, Variable, for_prediction
@@ -84,6 +85,7 @@ def predict(
     joint = for_prediction(posterior.joint, new_rows(posterior, data, sheet), settings)
     if not joint.forecasts:
         raise ModelError(None, "this model has no outcome left to predict")
+    posterior = posterior.for_rows(elements([each.node for each in joint.forecasts], joint))
     return Prediction([_outcome(posterior, joint, x, mass) for x in joint.forecasts], joint, mass)
 
 

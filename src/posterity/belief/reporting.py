@@ -19,7 +19,7 @@ from .arguments import questions, share, words
 from .belief import Belief
 from .plotting import Request
 from .provenance import facts, script
-from .reweighting import quick_sensitivity
+from .sensitivity import quick_sensitivity
 from .verdict_plots import sensitivity_pictures
 
 _MOST_PICTURES = 8  # Of one kind.

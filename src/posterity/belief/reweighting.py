@@ -1,6 +1,7 @@
 """The usual other priors without other fits, by weighting the draws that are there."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -12,31 +13,25 @@ from ..show.estimates import Estimates, tails
 from .asking import flat_draws
 from .belief import Belief
 from .figures import Figures
-from .other_priors import with_rescaled
-from .sensitivity import STATED, Sensitivity, short_unknowns
+from .other_priors import Statements
 
 # Stricter than is usual for importance sampling, since fitting again is always possible.
 _GREATEST_K = 0.5
 _LEAST_SHARE = 0.25  # Of the draws, that the weights must be worth.
 
 
-def quick_sensitivity(belief: Belief, ask: list[str], mass: float) -> Sensitivity:
-    """Like `belief.sensitivity(ask=ask)`, but with no more sampling if the weights are even."""
-    found = _reweighted(belief, ask, mass) if belief.posterior.sampled else None
-    return belief.sensitivity(ask=ask, mass=mass) if found is None else found
-
-
-def _reweighted(belief: Belief, ask: list[str], mass: float) -> Sensitivity | None:
+def reweighted(
+    belief: Belief, models: Mapping[str, Statements], texts: list[str], own: Figures, mass: float
+) -> list[Figures] | None:
+    """The figures under other top-level priors, or None unless all the weights are even."""
     posterior, joint = belief.posterior, belief.posterior.joint
-    texts = ask or short_unknowns(joint)
     asked = [belief[text].asked for text in texts]
     if any(each.levels for each in asked):
         return None
     count = math.prod(posterior.batch)
     draws = np.hstack([flat_draws(each).reshape(count, -1) for each in asked])
-    own, stated = Figures.of(belief, texts, mass), _log_top_priors(joint, posterior)
-    found = {STATED: own}
-    for label, statements in with_rescaled(joint).items():
+    stated, found = _log_top_priors(joint, posterior), []
+    for statements in models.values():
         other = bind(statements, joint.dataset, frozen=joint.frozen)
         logs = _log_top_priors(other, posterior) - stated
         if not np.isfinite(logs).all():  # The priors allow different values.
@@ -48,8 +43,8 @@ def _reweighted(belief: Belief, ask: list[str], mass: float) -> Sensitivity | No
         if share < _LEAST_SHARE or (k > _GREATEST_K and np.ptp(logs) > 1):
             return None
         error = own.estimates.mcse_mean / math.sqrt(share)
-        found[label] = own._replace(estimates=_weighted(draws, weights, error, mass))
-    return Sensitivity(list(found), found, {}, mass)
+        found.append(own._replace(estimates=_weighted(draws, weights, error, mass)))
+    return found
 
 
 def _log_top_priors(joint: Joint, posterior: Posterior) -> Array:
@@ -58,8 +53,7 @@ def _log_top_priors(joint: Joint, posterior: Posterior) -> Array:
     logs = np.zeros(count)
     for each in joint.unknowns:
         if nodes.isdisjoint(inputs(*each.distribution.expressions())):
-            draws = posterior.draws[each.node]
-            values = {**joint.data, each.node: draws.reshape(count, *draws.shape[2:])}
+            values = {**joint.data, each.node: posterior.flat_draws[each.node]}
             log_density = total(each.distribution.log_density_anywhere(each.node), *each.plate)
             logs += evaluate(log_density, values, joint.sizes)
     return logs

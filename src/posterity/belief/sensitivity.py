@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..data import Dataset
+from ..engines.question import elements
 from ..errors import ModelError
 from ..joint import Joint, bind
 from ..show.digits import estimate, number, probability
@@ -18,6 +19,7 @@ from .figures import Figures
 from .fitting import Settings, Source, solve
 from .jobs import failure_notes, run_all, sorted_out
 from .other_priors import Statements, with_rescaled, with_stated
+from .reweighting import reweighted
 from .scoring import require_data
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ STATED = "as stated"
 MAX_PRIORS = 10_000
 _MOST_ELEMENTS = 8  # A longer vector is followed only if it is asked for, or there is nothing else.
 _MOST_NOTES = 20
+_MANY_ROWS = 10_000  # From here the usual other priors are tried by weighting before refitting.
 
 
 class Sensitivity(Table):
@@ -100,14 +103,26 @@ class Sensitivity(Table):
 
 
 def sensitivity(
-    belief: Belief, priors: object, ask: object, mass: object, executor: object, progress: bool
+    belief: Belief,
+    priors: object,
+    ask: object,
+    mass: object,
+    executor: object,
+    progress: bool,
+    *,
+    quick: bool = False,
 ) -> Sensitivity:
-    """See `Belief.sensitivity`."""
+    """See `Belief.sensitivity`. If `quick`, weighting is tried first however few the rows."""
     require_data(belief.posterior, "sensitivity")
     joint, held = belief.posterior.joint, share("mass", mass)
     models = with_rescaled(joint) if priors is None else _stated(joint, priors)
     texts = questions(ask) or short_unknowns(joint)
     own = Figures.of(belief, texts, held)
+    labels = [STATED, *models]
+    quick = quick or elements([each.node for each in joint.observed], joint) >= _MANY_ROWS
+    may_weigh = quick and priors is None and belief.posterior.sampled
+    if may_weigh and (found := reweighted(belief, models, texts, own, held)):
+        return Sensitivity(labels, dict(zip(labels, [own, *found], strict=True)), {}, held)
     # Another family of prior may be beyond the exact engine that the first fit was told to use.
     is_exact = belief.settings.method in ("enumerate", "conjugate")
     settings = belief.settings._replace(method="auto") if is_exact else belief.settings
@@ -121,8 +136,12 @@ def sensitivity(
         held,
     )
     results = run_all(job, list(models.values()), executor, "trying priors", progress)
-    labels = [STATED, *models]
     return Sensitivity(labels, *sorted_out(labels, [own, *results]), held)
+
+
+def quick_sensitivity(belief: Belief, ask: list[str], mass: float) -> Sensitivity:
+    """Under the usual other priors, with no more sampling if weights will do."""
+    return sensitivity(belief, None, ask, mass, None, True, quick=True)
 
 
 def _stated(joint: Joint, priors: object) -> dict[str, Statements]:

@@ -177,7 +177,7 @@ def _drawn(belief: Posterior, fields: Sequence[_Field], redraws: bool) -> list[A
     if not fields:
         return []
     joint, count = belief.joint, math.prod(belief.batch)
-    known = {node: x.reshape(count, *x.shape[2:]) for node, x in belief.draws.items()}
+    known = belief.flat_draws
     results = [np.empty((count, *shape_of(each.axes, joint.sizes))) for each in fields]
     rng = np.random.default_rng([belief.seed, 10])
     redraw, needed = joint.observed * redraws, [each.expr for each in fields]

@@ -11,9 +11,10 @@ from ..diagnostics import psis, reliable_k
 from ..engines import Posterior
 from ..graph import Array
 from ..joint import Joint, Variable, is_discrete
+from ..threads import in_threads
 from .bridge import LARGEST_ERROR, bridge, log_evidence, log_mean_exp
-from .own_effects import own_effects
-from .pointwise import Rows, thinned
+from .own_effects import FiniteEffect, OwnEffect, own_effects
+from .pointwise import Rows
 
 IMPORTANCE, INTEGRATED, REFITTED = "importance", "integrated", "refitted"
 MOST_DRAWS = 8000
@@ -31,20 +32,23 @@ class Scores:
         self.methods = np.full(rows.size, IMPORTANCE, object)
         self.is_sound = np.zeros(rows.size, bool)
 
-        self._known, self._batch = thinned(posterior, MOST_DRAWS)
-        count = math.prod(self._batch)
+        thin = posterior.thinned(MOST_DRAWS).for_rows(rows.size)
+        known, count = thin.flat_draws, math.prod(thin.batch)
         self.k_limit = reliable_k(count)
-        for effect in own_effects(rows):
-            known, batch = thinned(posterior, INTEGRATED_DRAWS)
-            due = effect._replace(places=effect.places[~self.is_sound[effect.places]])
-            for places, block in due.log_likelihoods(known, math.prod(batch)):
-                usable = np.isfinite(block).all(1)
-                self._score(places[usable], block[usable], INTEGRATED)
+        effects, few = list(own_effects(rows)), thin.thinned(INTEGRATED_DRAWS)
+        for effect in effects:
+            self._integrate(effect, effect.places, few)
         plain = rows.places[self.methods[rows.places] == IMPORTANCE]
-        for part, block in rows.log_likelihoods(self._known, count, plain):
-            self._score(plain[part], block, IMPORTANCE)
+        in_threads(
+            lambda part: self._score(part, rows.log_likelihoods(known, count, part), IMPORTANCE),
+            rows.batches(plain, count),
+        )
+        conditional = self.fitted[plain], self.waic[plain]
+        for effect in effects:
+            self._integrate(effect, plain, few)
+        self.fitted[plain], self.waic[plain] = conditional
 
-        self.is_sound[rows.at_a_bound(self._known, count)] = False
+        self.is_sound[rows.at_a_bound(known, count)] = False
         cheap = min(CHEAP_REFITS.get(posterior.method, 0), budget)
         if cheap and rows.twins(rows.places, cheap) is not None:
             self.is_sound[:] = False
@@ -66,6 +70,14 @@ class Scores:
         """Take the score that a refit gave."""
         alike = self._doubtful[self._twins == place]
         self.elpd[alike], self.k[alike], self.methods[alike] = elpd, np.nan, REFITTED
+
+    def _integrate(self, effect: OwnEffect | FiniteEffect, places: Array, few: Posterior) -> None:
+        """Score again, with an effect integrated out, those of these rows that are in doubt."""
+        if len(due := places[~self.is_sound[places]]):
+            known, count = few.flat_draws, math.prod(few.batch)
+            for part, block in effect._replace(places=due).log_likelihoods(known, count):
+                usable = np.isfinite(block).all(1)
+                self._score(part[usable], block[usable], INTEGRATED)
 
     def _score(self, places: Array, block: Array, method: str) -> None:
         weights, k = psis(-block)
@@ -97,9 +109,9 @@ def refit(rows: Rows, place: int, at_draws: Array | None, seed: int, threads: in
 
 
 def _at_draws(rows: Rows, place: int, posterior: Posterior) -> Array:
-    known, batch = thinned(posterior, MOST_DRAWS)
-    _, block = next(rows.log_likelihoods(known, math.prod(batch), np.array([place])))
-    return np.fmax(block.reshape(batch), -np.inf)
+    thin = posterior.thinned(MOST_DRAWS)
+    block = rows.log_likelihoods(thin.flat_draws, math.prod(thin.batch), np.array([place]))
+    return np.fmax(block.reshape(thin.batch), -np.inf)
 
 
 class Observed(NamedTuple):

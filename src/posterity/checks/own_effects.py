@@ -1,7 +1,8 @@
 """Likelihoods with a row's own effect integrated out (Li and others, 2016).
 
 An effect that only one row informs is fitted to that row. Importance weights cannot undo that, so
-they flatter the model. Its population does not depend so much on any one row.
+they flatter the model. Its population does not depend so much on any one row. The same mends a row
+that sways the effect of a small group.
 """
 
 from collections.abc import Iterator
@@ -25,18 +26,19 @@ _NODES = _STEP * np.arange(-18, 19)  # They reach sinh(4.5) = 45 standard deviat
 _CLIMBS = 4
 _COARSE_ERROR = 0.02  # Of every other node alone. That of them all is about its square.
 _MOST_CANDIDATES = 1000
+_MOST_MEMBERS = 1000  # Of a group whose effect is integrated out for one of them.
 _NEVER = -1e7
 
 
 class OwnEffect(NamedTuple):
-    """An unknown whose elements each belong to one row, on the rows where that is so."""
+    """A continuous unknown with an element for each row, or for each group of rows."""
 
     rows: Rows
-    places: Array
+    places: Array  # At first, the rows that have an element to themselves.
     free: Expr  # The effect on the real line, by row.
     start: Expr  # Its value in the draws.
-    with_row: Expr  # The log density of the effect and of every outcome that reads it.
-    without_row: Expr | None  # That without the outcomes left out; None if it is just the prior.
+    groups: Array  # Of every row.
+    terms: list[Expr]  # The prior, the outcomes that are kept, and those left out.
     unknown: Variable
 
     def log_likelihoods(self, known: Values, count: int) -> Iterator[tuple[Array, Array]]:
@@ -46,25 +48,39 @@ class OwnEffect(NamedTuple):
             at = At({**joint.data, **known}, joint.sizes, node.axes, (count,))
             moments = law.given_the_rest(at, known[node])
             known = {**known, **dict(zip(_given_the_rest(node), moments, strict=True))}
-        step = max(_CELLS // count, 1)
-        for first in range(0, len(self.places), step):
-            places = self.places[first : first + step]
-            values, sizes = self.rows.taken({**self.rows.joint.data, **known}, places)
+        by_group = np.argsort(self.groups, kind="stable")
+        starts, ends = (
+            self.groups[by_group].searchsorted(self.groups[self.places], side)
+            for side in ("left", "right")
+        )
+        few = np.flatnonzero(ends - starts <= _MOST_MEMBERS)
+        for part in _runs(few, (ends - starts)[few], count):
+            counts, places = (ends - starts)[part], self.places[part]
+            members = np.concatenate([by_group[starts[i] : ends[i]] for i in part])
+            values, sizes = self.rows.taken({**self.rows.joint.data, **known}, members)
             with np.errstate(all="ignore"):
-                block = self._integral(self.with_row, values, sizes)
-                if self.without_row is not None:
-                    block -= self._integral(self.without_row, values, sizes)
+                block = self._integral(values, sizes, counts, np.ones(len(members), bool))
+                if counts.max() > 1 or self.terms[1] is not ZERO:  # Or else it is the prior's 1.
+                    block -= self._integral(values, sizes, counts, members != places.repeat(counts))
             yield places, block.T
 
-    def _integral(self, density: Expr, values: Values, sizes: g.Sizes) -> Array:
-        """By the trapezoid rule in t, where z = top + width × sinh(t), for each draw and row."""
-        moving = g.dependents([density], [self.free])
+    def _integral(self, values: Values, sizes: g.Sizes, counts: Array, is_in: Array) -> Array:
+        """For each draw and each run of `counts` rows, of which those that `is_in` are seen.
+
+        It is the trapezoid rule in t, where z = top + width × sinh(t).
+        """
+        moving = g.dependents(self.terms, [self.free])
         steady = list({arg for node in moving for arg in node.args} - moving)
+        steady += [term for term in self.terms if term not in moving]
         top, *found = g.evaluate_all([self.start, *steady], values, sizes)
-        given = dict(zip(steady, found, strict=True))
+        given, firsts = dict(zip(steady, found, strict=True)), counts.cumsum() - counts
+        top = top[:, firsts]
 
         def height(z: Array) -> Array:
-            return np.fmax(g.evaluate(density, {**given, self.free: z}, sizes), -np.inf)
+            at = {**given, self.free: z.repeat(counts, 1)}
+            prior, kept, own = g.evaluate_all(self.terms, at, sizes)
+            outcomes = np.add.reduceat(kept + np.where(is_in, own, 0), firsts, -1)
+            return np.asarray(np.fmax(prior[:, firsts] + outcomes, -np.inf))
 
         # The draw itself comes from the integrand, so a few parabolas find the top from there.
         width = np.broadcast_to(top.std(0) + 1e-9, top.shape)
@@ -120,6 +136,12 @@ class FiniteEffect(NamedTuple):
             yield places[is_due], (with_row - without_row).T[is_due]
 
 
+def _runs(items: Array, rows: Array, count: int) -> list[Array]:
+    """Items of so many rows each, in runs that stay in the cache at `count` draws."""
+    run = (rows.cumsum() - rows) // max(_CELLS // count, 1)
+    return np.split(items, np.flatnonzero(np.diff(run)) + 1) if len(items) else []
+
+
 def own_effects(rows: Rows) -> Iterator[OwnEffect | FiniteEffect]:
     """Each unknown that can be taken out of the likelihood of some of these rows."""
     for unknown in rows.joint.unknowns:
@@ -156,15 +178,14 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
 
     members = np.bincount(groups, np.any([rows.column(x.seen) for x in readers], axis=0))
     places, support = rows.places[members[groups[rows.places]] == 1], law.support()
-    if not (len(places) and isinstance(support, Interval)):
+    if not isinstance(support, Interval):
         return None
     free = g.placeholder("#own effect", *rows.axes)
     value, volume = constrain(free, support)
     prior, kept_term, left_out = g.substitute(terms, {by_row: value})
-    without_row = prior + volume + kept_term
     start = _unconstrained(by_row, support)
     return OwnEffect(
-        rows, places, free, start, without_row + left_out, without_row if kept else None, unknown
+        rows, places, free, start, groups, [prior + volume, kept_term, left_out], unknown
     )
 
 

@@ -3,28 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from .. import graph as g
 from ..distributions.support import Integers, Interval
-from ..engines import Posterior
 from ..engines.question import Question
 from ..graph import ZERO, Array, Axes, Expr, Values
 from ..joint import Joint, Variable
 from ..simulate import by_draws
 
-CELLS = 1 << 19  # Draws × rows at a time.
+CELLS = 1 << 18  # Draws × rows at a time.
 _TIED_CELLS = 1 << 23  # Where rows read each other, every block costs a pass over all of them.
-
-
-def thinned(posterior: Posterior, most: int) -> tuple[dict[Expr, Array], tuple[int, int]]:
-    """At most so many draws as (draw, *axes), and the (chain, draw) shape that they came in."""
-    chains, draws = posterior.batch
-    step = math.ceil(draws / max(most // chains, 1))
-    kept = {node: x[:, ::step] for node, x in posterior.draws.items()}
-    flat = {node: x.reshape(-1, *x.shape[2:]) for node, x in kept.items()}
-    return flat, (chains, len(range(0, draws, step)))
 
 
 class Rows:
@@ -75,28 +66,31 @@ class Rows:
         }
         return cut, {**self.joint.sizes, axis: len(places)}
 
-    def log_likelihoods(
-        self, known: Values, count: int, places: Array
-    ) -> Iterator[tuple[slice, Array]]:
-        """For a few of the `places` at a time, an array shaped (row, draw)."""
-        is_separable = self.is_separable(self.term)
-        step = max((CELLS if is_separable else _TIED_CELLS) // count, 1)
-        for start in range(0, len(places), step):
-            part = slice(start, start + step)
-            block = np.empty((len(places[part]), count))
-            if is_separable:
-                values, sizes = self.taken({**self.joint.data, **known}, places[part])
-                block.T[:] = g.evaluate(self.term, values, sizes)
-            else:
-                for draws, found in self._by_draws(self.term, known, count):
-                    block.T[draws] = found[:, places[part]]
-            yield part, block
+    def batches(self, places: Array, count: int) -> list[Array]:
+        """The places, in runs that are short enough for `log_likelihoods` at `count` draws."""
+        step = max((CELLS if self._stand_alone else _TIED_CELLS) // count, 1)
+        return [places[start : start + step] for start in range(0, len(places), step)]
+
+    def log_likelihoods(self, known: Values, count: int, places: Array) -> Array:
+        """Shaped (place, draw)."""
+        block = np.empty((len(places), count))
+        if self._stand_alone:
+            values, sizes = self.taken({**self.joint.data, **known}, places)
+            block.T[:] = g.evaluate(self.term, values, sizes)
+        else:
+            for draws, found in self._by_draws(self.term, known, count):
+                block.T[draws] = found[:, places]
+        return block
+
+    @cached_property
+    def _stand_alone(self) -> bool:
+        return self.is_separable(self.term)
 
     def twins(self, places: Array, most: int) -> Array | None:
         """For each place, the first one with the same data; None if more than `most` differ."""
         data, read = self.joint.data, g.inputs(self.term)
         varying = [node for node in read if self.axes and self.axes[0] in node.axes]
-        if not self.is_separable(self.term) or any(node not in data for node in varying):
+        if not self._stand_alone or any(node not in data for node in varying):
             return places if len(places) <= most else None
         kinds = np.zeros(len(places), np.int64)
         for node in varying:

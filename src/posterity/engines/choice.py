@@ -13,8 +13,9 @@ from .closed import Conjugate, direct
 from .enumeration import Enumerated, enumerate_all
 from .forward import Forward
 from .posterior import Effort, Posterior, Solution
+from .question import elements
 from .states import States
-from .target import Unsuited, Unsure
+from .target import MAX_COORDINATES, Unsuited, Unsure
 
 METHODS = ("auto", "enumerate", "conjugate", "grid", "quap", "nuts")
 DRAWS = 1000
@@ -132,6 +133,9 @@ def _separate(joint: Joint) -> Solution:
 
 
 def _quick_grid(joint: Joint) -> Solution:
+    smooth = [each.node for each in joint.unknowns if not is_discrete(each)]
+    if elements(smooth, joint) > MAX_COORDINATES:  # Asked here to spare most fits the import.
+        raise Unsuited("there are too many unknowns")
     from .grid import Grid
 
     return Grid(joint).verified()

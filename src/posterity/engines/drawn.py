@@ -1,22 +1,23 @@
 """Answers from draws, worked out a few elements at a time where there are many."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..diagnostics import Diagnostics, diagnose, mcse_mean
-from ..graph import Array, Expr, Values, evaluate, shape_of
+from ..graph import Array, Expr, Values, evaluate, ordered, shape_of, widest
 from ..joint import Joint, Role
+from ..threads import in_threads
 from . import tallies
 from .marginal import Marginal
 from .question import Question, refuse_too_many
 
 MAX_HELD_VALUES = 1 << 23
+WORTH_COMPILING = 1 << 24  # Draws × the rows that an expression sums over.
 
 
 class Drawn(Marginal):
@@ -53,7 +54,7 @@ class Drawn(Marginal):
             return None
         listed = self.question.listed_values()
         if listed is None:
-            listed = np.unique(np.concatenate([np.unique(x) for x in self._blocks()]))
+            listed = np.unique(np.concatenate(self._by_blocks(np.unique)))
         values = listed
         if not tallies.fits_a_table(len(values), self.shape):
             return None
@@ -69,13 +70,13 @@ class Drawn(Marginal):
     def figures(self, chances: ArrayLike) -> Array:
         if math.prod(self.shape) * self.count <= MAX_HELD_VALUES or self.diagnosed:
             return super().figures(chances)
-        method: Any = "inverted_cdf" if self.question.is_discrete else "linear"
+        wanted, is_discrete = np.asarray(chances, float), self.question.is_discrete
 
         def in_one_pass(x: Array) -> Array:
             """Values that are too many to hold would otherwise be simulated once a figure."""
             sd = x.std(0, ddof=self.count > 1)
             error = mcse_mean(x.reshape(*self.batch, -1)) if self.chained else sd / self.count**0.5
-            ends = np.quantile(x, np.asarray(chances, float), 0, method=method)
+            ends = tallies.quantiles(x, wanted, is_discrete=is_discrete)
             return np.stack([x.mean(0), sd, *ends, error])
 
         return self._each(in_one_pass)
@@ -91,9 +92,8 @@ class Drawn(Marginal):
         return self._each(lambda x: x).reshape(self.batch + self.shape)
 
     def _quantiles(self, chances: Array) -> Array:
-        if self.question.is_discrete:
-            return self._each(lambda x: np.quantile(x, chances, 0, method="inverted_cdf"))
-        return self._each(lambda x: np.quantile(x, chances, 0))
+        is_discrete = self.question.is_discrete
+        return self._each(lambda x: tallies.quantiles(x, chances, is_discrete=is_discrete))
 
     def _chances_below(self, values: Array) -> Array:
         return self._each(lambda x: tallies.shares_below(x, values))
@@ -104,21 +104,26 @@ class Drawn(Marginal):
 
     def _each(self, summarise: Callable[[Array], Array]) -> Array:
         """Apply a summary of (draw, element) arrays to all elements."""
-        with np.errstate(invalid="ignore", over="ignore"):
-            result = np.concatenate([summarise(block) for block in self._blocks()], axis=-1)
+        result = np.concatenate(self._by_blocks(summarise), axis=-1)
         return result.reshape(result.shape[:-1] + self.shape)
 
-    def _blocks(self) -> Iterator[Array]:
-        """The values, as (draw, element) arrays of bounded size, the same at every call."""
+    def _by_blocks(self, summarise: Callable[[Array], Array]) -> list[Array]:
+        def summarised(block: Callable[[], Array]) -> Array:
+            with np.errstate(invalid="ignore", over="ignore"):
+                return summarise(block())
+
+        return in_threads(summarised, self._blocks())
+
+    def _blocks(self) -> list[Callable[[], Array]]:
+        """Calls that give the values as (draw, element) arrays of bounded size, always the same."""
         expr, size = self.question.expr, math.prod(self.shape)
         step = max(MAX_HELD_VALUES // self.count, 1)
         if size <= step:
-            yield self._held
-        elif self.question.is_separable(expr.axes[0]):
-            yield from self._by_rows()
-        else:
-            for start in range(0, size, step):
-                yield self._by_draws(slice(start, start + step))
+            return [lambda: self._held]
+        known = self._known
+        if self.question.is_separable(expr.axes[0]):
+            return self._by_rows(known)
+        return [partial(self._by_draws, slice(i, i + step)) for i in range(0, size, step)]
 
     @cached_property
     def _held(self) -> Array:
@@ -136,8 +141,14 @@ class Drawn(Marginal):
         from ..simulate import by_draws
 
         expr, joint = self.question.expr, self.question.joint
-        if expr in self._known and not self.question.simulated:
-            return self._known[expr].reshape(self.count, -1)[:, wanted]
+        if self._known and not self.question.simulated:
+            if expr in self._known:
+                return self._known[expr].reshape(self.count, -1)[:, wanted]
+            width = widest(ordered([expr]), joint.sizes)
+            if wanted == slice(None) and width * self.count > WORTH_COMPILING:
+                from .compiled import at_draws
+
+                return at_draws(expr, self._known, joint, width).reshape(self.count, -1)
         # The seed leaves out the expression, so that `y` and `y > 3` see the same new outcomes.
         rng = np.random.default_rng([self.seed, 1])
         redraw = [each for each in self.question.simulated if each.role is Role.OBSERVED]
@@ -148,17 +159,20 @@ class Drawn(Marginal):
             result[part] = flattened(expr, values, joint, len(result[part]))[:, wanted]
         return result
 
-    def _by_rows(self) -> Iterator[Array]:
+    def _by_rows(self, known: Values) -> list[Callable[[], Array]]:
         from ..simulate import by_rows
 
         expr, random = self.question.expr, self.question.random
         joint = replace(self.question.joint, variables=tuple(random))
         rng = np.random.default_rng([self.seed, 1])
         redraw = [each for each in random if each.role is Role.OBSERVED]
-        for _, cut, values in by_rows(
-            joint, self._known, self.count, rng, expr.axes[0], redraw=redraw, needed=[expr]
-        ):
-            yield flattened(expr, values, cut, self.count)
+
+        def block(run: Callable[[], tuple[Joint, Values]]) -> Array:
+            cut, values = run()
+            return flattened(expr, values, cut, self.count)
+
+        runs = by_rows(joint, known, self.count, rng, expr.axes[0], redraw=redraw, needed=[expr])
+        return [partial(block, run) for run in runs]
 
 
 def flattened(expr: Expr, values: Values, joint: Joint, count: int) -> Array:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from .marginal import Marginal
 from .question import Question, refuse_too_many
 
 Draws = dict[Expr, Array]  # By each unknown's node: (chain, draw, *axes).
+ROW_DRAWS = 100_000_000  # Rows × draws, beyond which figures for each row take fewer draws.
+FEWEST_ROW_DRAWS = 1000
 
 
 class Effort(NamedTuple):
@@ -109,6 +112,29 @@ class Posterior:
             return self.source.draws
         refuse_too_many(self.batch, [each.node for each in self.joint.unknowns], self.joint)
         return self.source.draw(self.batch, np.random.default_rng(self.seed))
+
+    @property
+    def flat_draws(self) -> Draws:
+        """The draws as (draw, *axes), one chain after another."""
+        count = math.prod(self.batch)
+        return {node: x.reshape(count, *x.shape[2:]) for node, x in self.draws.items()}
+
+    def thinned(self, most: int) -> Posterior:
+        """The same belief with at most so many draws, evenly spaced along each chain."""
+        chains, length = self.batch
+        each = max(most // chains, 1)
+        if each >= length:
+            return self
+        source = self.source
+        if isinstance(source, Sampled):
+            kept = np.arange(each) * length // each
+            draws = {node: x.take(kept, 1) for node, x in source.draws.items()}
+            source = source._replace(draws=draws, diagnostics={}, statistics={})
+        return replace(self, source=source, batch=(chains, each))
+
+    def for_rows(self, rows: int) -> Posterior:
+        """The belief with as many draws as can be afforded for each of so many rows."""
+        return self.thinned(max(ROW_DRAWS // max(rows, 1), FEWEST_ROW_DRAWS))
 
     def points(self) -> Points | None:
         """The weighted points of an exact posterior over a few unknowns."""

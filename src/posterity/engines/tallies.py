@@ -15,6 +15,19 @@ def fits_a_table(values: int, shape: tuple[int, ...]) -> bool:
     return values * math.prod(shape) <= MAX_TABLE_CELLS
 
 
+def quantiles(x: Array, chances: Array, *, is_discrete: bool) -> Array:
+    """As `np.quantile` gives them. A vector sort is several times faster than its selection."""
+    ordered = np.array(x.T, order="C")
+    ordered.sort()
+    if is_discrete:
+        found = ordered[:, np.maximum(np.ceil(chances * len(x)).astype(int) - 1, 0)]
+    else:
+        share, whole = np.modf(chances * (len(x) - 1))
+        low, high = (ordered[:, place.astype(int)] for place in (whole, whole + (share > 0)))
+        found = np.where(low == high, low, low + share * (high - low))
+    return np.asarray(np.where(np.isnan(ordered[:, -1:]), np.nan, found).T)
+
+
 def shortest_interval(x: Array, mass: float) -> Array:
     x = np.sort(x, axis=0)
     span = min(max(math.ceil(mass * len(x)), 1), len(x)) - 1

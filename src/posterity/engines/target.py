@@ -28,6 +28,7 @@ from ..joint import Joint, Role, Variable, is_discrete
 if TYPE_CHECKING:
     from ..native import Program
 
+MAX_COORDINATES = 2  # Of the adaptive grid.
 CHUNK_VALUES = 1 << 15  # Of any one array, so that all stay in the cache.
 _FEW_ROWS = 31
 _WORTH_COMPILING = 30_000_000  # Operations, which take NumPy about as long as a compile.

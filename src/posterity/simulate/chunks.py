@@ -1,6 +1,7 @@
 """Simulation a piece at a time, so that memory never grows as rows × draws."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..joint import Joint, Variable
 from .forward import cut, cut_values, drawn, simulate, split, to_draw
 
 CELLS = 2_000_000  # In the largest array of a chunk.
+ROW_CELLS = 1 << 18  # The same for a run of rows, which is summarised while it is in the cache.
 
 
 def by_draws(
@@ -43,10 +45,11 @@ def by_rows(
     *,
     redraw: Collection[Variable] = (),
     needed: Sequence[Expr] | None = None,
-) -> Iterator[tuple[slice, Joint, dict[Expr, Array]]]:
-    """Some rows at a time, with the joint cut to them and the values (data too) of all draws.
+) -> list[Callable[[], tuple[Joint, dict[Expr, Array]]]]:
+    """For each run of rows, a call that gives the joint cut to them and the values of all draws.
 
     Whatever the rows share, such as the effect of a new label, is drawn once for all of them.
+    The calls may be made in any order, and on any thread.
     """
     due = to_draw(joint, known, redraw, needed)
     shared, rest = split(due, axis)
@@ -58,12 +61,16 @@ def by_rows(
     else:
         known = drawn(joint, known, shared, (count,), rng, redraw)
     width = widest([node for node in nodes if axis in node.axes], joint.sizes) // size
-    step = size if tied else max(CELLS // (count * max(width, 1)), 1)
-    for start in range(0, size, step):
-        rows = slice(start, min(start + step, size))
+    step = size if tied else max(ROW_CELLS // (count * max(width, 1)), 1)
+    seed = int(rng.integers(1 << 63))
+
+    def run(start: int) -> tuple[Joint, dict[Expr, Array]]:
+        rows, own = slice(start, start + step), np.random.default_rng([seed, start])
         part = cut(joint, axis, rows)
-        values = drawn(part, cut_values(known, axis, rows), rest, (count,), rng, redraw)
-        yield rows, part, {**part.data, **values}
+        values = drawn(part, cut_values(known, axis, rows), rest, (count,), own, redraw)
+        return part, {**part.data, **values}
+
+    return [partial(run, start) for start in range(0, size, step)]
 
 
 def _nodes(joint: Joint, variables: Sequence[Variable], others: Sequence[Expr]) -> list[Expr]:

@@ -33,9 +33,8 @@ from ...rewrite.unconstrain import constrain, free_node
 from ..conjugate import sites
 from ..question import constant, elements
 from ..states import States
-from ..target import CHUNK_VALUES, Target, Unsuited, Unsure, folded, log_joint
+from ..target import CHUNK_VALUES, MAX_COORDINATES, Target, Unsuited, Unsure, folded, log_joint
 
-MAX_COORDINATES = 2
 MAX_GRID_STATES = 20_000
 # First edges. A log or logit scale starts narrower, since far out it has no digits left.
 _REAL_EDGES = np.array([-1e12, -1e4, -50, 0.37, 50, 1e4, 1e12])

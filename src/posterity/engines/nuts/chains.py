@@ -1,7 +1,6 @@
 """Chains: their memory, their random numbers, and the threads that run them."""
 
 import ctypes
-import os
 import time
 from collections.abc import Callable, Sequence
 from threading import Event, Thread
@@ -12,6 +11,7 @@ from numpy.random import SFC64, Generator, SeedSequence
 
 from ...graph import Array
 from ...native import Program, Workspace, aligned, host
+from ...threads import cores
 from . import climb, transition
 from .metric import Metric
 from .points import HEADER
@@ -95,7 +95,7 @@ class Chains:
         self.size = self.unknowns + -self.unknowns % host().width
         self.position_at, self.outputs_at = HEADER + 2 * self.size, HEADER + 3 * self.size
         self.point_size = self.outputs_at + (program.outputs.size // 32 + 2) * 32
-        self.threads = min(threads or _cores(), len(seeds))
+        self.threads = min(threads or cores(), len(seeds))
         self.stop = ctypes.c_int64()
         self.gradients, self.step = 0, 0.5
         self.seconds_a_gradient, self._steps_a_draw = 1.0, 7.0
@@ -219,7 +219,3 @@ class Chains:
             raise
         if failures:
             raise failures[0]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
