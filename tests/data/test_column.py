@@ -136,6 +136,13 @@ def test_na_among_labels_is_a_label_with_a_finding():
     assert cells.labels(na_is_empty=True).codes.tolist() == [0, -1, -1]
 
 
+@pytest.mark.parametrize("twin", ["St Mary’s-East", "St Mary's–East", "St  Mary's-East"])
+def test_labels_that_only_look_alike(twin):
+    cells = column("St Mary's-East", "West", twin)
+    assert "differ only in spacing or the style of a character" in refusal(cells.labels)
+    assert len(cells.labels(case_matters=True).levels) == 3
+
+
 def test_labels_that_differ_only_in_case():
     cells = column("north", "South", "North")
     assert refusal(cells.labels) == (

@@ -1,6 +1,7 @@
 """A named column, made of the batches that it arrived in."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,12 +16,25 @@ from posterity.findings import Finding
 
 T = TypeVar("T")
 _LONGEST_QUOTATION = 60
+_TYPED = str.maketrans("‘’“”‐–—−", "''\"\"----")
 
 
 def quoted(cell: str) -> str:
     """A cell in backticks, on one line, and cut short if it is long."""
     cell = " ".join(cell.split())
     return f"`{cell}`" if len(cell) <= _LONGEST_QUOTATION else f"`{cell[:_LONGEST_QUOTATION]}…`"
+
+
+def likeness(label: str) -> str:
+    """A label without what a word processor or a slip changes: case, spacing, quotes and dashes."""
+    if not label.isascii():
+        label = unicodedata.normalize("NFKC", label).translate(_TYPED)
+    return " ".join(label.casefold().split())
+
+
+def slight_difference(one: str, other: str) -> str:
+    """How two labels of one likeness differ."""
+    return "case" if one.casefold() == other.casefold() else "spacing or the style of a character"
 
 
 class Origin(NamedTuple):
@@ -131,7 +145,7 @@ class Column:
     def labels(self, *, case_matters: bool = False, na_is_empty: bool = False) -> Labels:
         """The cells as labels, in a frame's order of categories or else in natural order.
 
-        Labels that differ only in case are refused unless `case_matters`. `NA` among words is a
+        Labels of one `likeness` are refused unless `case_matters`. `NA` among words is a
         label, with a finding, unless `na_is_empty`.
         """
         self._refuse_matrix("labels")
@@ -151,7 +165,7 @@ class Column:
         )
         labels = Labels(codes, levels)
         if not case_matters:
-            self._refuse_case_twins(labels)
+            self._refuse_twins(labels)
         findings = [
             self._kept_as_label(word, codes == index[word]) for word in doubtful if word in index
         ]
@@ -211,17 +225,17 @@ class Column:
         )
         return (*categories, *natural_order(used - categories.keys()))
 
-    def _refuse_case_twins(self, labels: Labels) -> None:
+    def _refuse_twins(self, labels: Labels) -> None:
         seen: dict[str, int] = {}
         for code, level in enumerate(labels.levels):
-            twin = seen.setdefault(level.casefold(), code)
+            twin = seen.setdefault(likeness(level), code)
             if twin != code:
                 first, second = sorted(int((labels.codes == c).argmax()) for c in (twin, code))
                 one, other = self.text(first), self.text(second)
                 raise DataError(
                     self.place(second),
                     f"`{self.name}` has the labels {quoted(other)} and {quoted(one)} "
-                    f"({self.place(first)}), which differ only in case",
+                    f"({self.place(first)}), which differ only in {slight_difference(one, other)}",
                     "Spell them alike. If they do differ, list every label in the model: "
                     f'`group = levels({self.name}, ["{one}", "{other}", ...])`.',
                 )

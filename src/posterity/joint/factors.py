@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..data import Column, Labels
-from ..data.column import natural_order, quoted
+from ..data.column import likeness, natural_order, quoted, slight_difference
 from ..distributions import Finite, Integers, contains
 from ..errors import DataError, ModelError
 from ..graph import Array, Axis, Expr, Kind, equal, gather, inputs, position, stack, total
@@ -177,7 +177,7 @@ def _of_columns(
         if stated:
             _refuse_unlisted(column, labels, stated)
         elif len(levels) > len(labels.levels):
-            _refuse_case_twins(column, labels, levels)
+            _refuse_twins(column, labels, levels)
         values = np.append(_places_of(labels.levels, levels), np.nan)[labels.codes]
         axes = scope.rows(column)
         values = values.reshape(scope.shape(axes))
@@ -207,14 +207,14 @@ def _refuse_unlisted(column: Column, labels: Labels, stated: tuple[str, ...]) ->
             )
 
 
-def _refuse_case_twins(column: Column, labels: Labels, levels: tuple[str, ...]) -> None:
-    earliest = {level.casefold(): level for level in reversed(levels)}
+def _refuse_twins(column: Column, labels: Labels, levels: tuple[str, ...]) -> None:
+    earliest = {likeness(level): level for level in reversed(levels)}
     for code, level in enumerate(labels.levels):
-        if (twin := earliest[level.casefold()]) != level:
+        if (twin := earliest[likeness(level)]) != level:
             raise DataError(
                 _first_place(column, labels, code),
-                f"`{column.name}` is {quoted(level)}, which differs only in case from the label "
-                f"{quoted(twin)}",
+                f"`{column.name}` is {quoted(level)}, which differs only in "
+                f"{slight_difference(level, twin)} from the label {quoted(twin)}",
                 "Spell them alike. If they do differ, list every label in the model: "
                 f"`group = levels({quote(column.name)}, [...])`.",
             )
