@@ -51,9 +51,10 @@ def fitting(engine):
 
 
 def plotting(kind):
+    names = ["a_bar", "b", "c", "tau"] * (kind == "density")  # It refuses thousands of panels.
     return (
-        lambda post: post.plot(kind=kind).savefig(io.BytesIO()),
-        f"plot nuts.fit --kind {kind} --out plot.png",
+        lambda post: post.plot(names or None, kind=kind).savefig(io.BytesIO()),
+        f"plot nuts.fit {' '.join(names)} --kind {kind} --out plot.png",
     )
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -15,11 +16,13 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_threads(job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def in_threads(job: Callable[[T], R], items: Sequence[T], threads: int | None = None) -> list[R]:
     """The result for each item, in order. A failure or Ctrl-C drops the items not yet begun."""
-    if len(items) <= 2:
+    threads = min(threads or cores(), _MOST_THREADS)
+    if len(items) <= 2 or threads == 1:
         return [job(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
-        return list(pool.map(job, items))
+    context = copy_context()  # It holds NumPy's settings for floating-point errors.
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(lambda item: context.copy().run(job, item), items))

@@ -15,7 +15,7 @@ from posterity.data.wanted import Wanted
 from posterity.errors import DataError
 from posterity.findings import Finding
 
-BULK_BYTES = 2 << 20  # Below this, importing polars costs more than it saves.
+BULK_BYTES = 1 << 19  # Below this, importing polars costs more than it saves.
 
 
 def read_delimited(raw: bytes, file: str, wanted: Wanted) -> Dataset:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from posterity.diagnostics.autocorrelation import Floats, effective_size
 from posterity.diagnostics.ranks import flat_order, place_scores, sort_rows
+from posterity.threads import in_threads
 
 MIN_DRAWS = 4
 TAIL_PROBABILITY = 0.05
@@ -31,9 +32,9 @@ class Diagnostics(NamedTuple):
     mcse_mean: Floats
 
 
-def diagnose(draws: ArrayLike) -> Diagnostics:
+def diagnose(draws: ArrayLike, threads: int = 1) -> Diagnostics:
     """All four diagnostics, for draws shaped (chain, draw, *elements)."""
-    return Diagnostics(*_by_chunks(_diagnose, len(Diagnostics._fields), draws))
+    return Diagnostics(*_by_chunks(_diagnose, len(Diagnostics._fields), draws, threads))
 
 
 def ess_mean(draws: ArrayLike) -> Floats:
@@ -47,25 +48,28 @@ def mcse_mean(draws: ArrayLike) -> Floats:
 
 
 def _by_chunks(
-    compute: Callable[[Floats], tuple[Floats, ...]], count: int, draws: ArrayLike
+    compute: Callable[[Floats], tuple[Floats, ...]], count: int, draws: ArrayLike, threads: int = 1
 ) -> list[Floats]:
     """Give `compute` a few elements at a time, shaped (element, half chain, draw)."""
     draws = np.asarray(draws)
     chains, length, *shape = draws.shape
     elements, half = math.prod(shape), length // 2
     results = np.full((count, elements), np.nan)
+    by_element = draws.reshape(chains, length, elements).transpose(2, 0, 1)
+    step = max(_CHUNK_VALUES // max(chains * length, 1), 1)
+
+    def fill(start: int) -> None:
+        chunk = by_element[start : start + step]
+        halves = np.empty((len(chunk), 2 * chains, half))
+        halves[:, :chains], halves[:, chains:] = chunk[..., :half], chunk[..., -half:]
+        finite = np.isfinite(halves).all(axis=(1, 2))
+        halves[~finite] = 0
+        results[:, start : start + step] = np.where(finite, compute(halves), np.nan)
+
     if length >= MIN_DRAWS:
         # Having freed one large block, glibc keeps each chunk's memory for the next chunk.
         np.empty(32 * _CHUNK_VALUES)
-        draws = draws.reshape(chains, length, elements)
-        step = max(_CHUNK_VALUES // (chains * length), 1)
-        for start in range(0, elements, step):
-            chunk = draws[:, :, start : start + step].transpose(2, 0, 1)
-            halves = np.empty((len(chunk), 2 * chains, half))
-            halves[:, :chains], halves[:, chains:] = chunk[..., :half], chunk[..., -half:]
-            finite = np.isfinite(halves).all(axis=(1, 2))
-            halves[~finite] = 0
-            results[:, start : start + step] = np.where(finite, compute(halves), np.nan)
+        in_threads(fill, range(0, elements, step), threads)
     return [result.reshape(shape) for result in results]
 
 

@@ -108,11 +108,8 @@ class Drawn(Marginal):
         return result.reshape(result.shape[:-1] + self.shape)
 
     def _by_blocks(self, summarise: Callable[[Array], Array]) -> list[Array]:
-        def summarised(block: Callable[[], Array]) -> Array:
-            with np.errstate(invalid="ignore", over="ignore"):
-                return summarise(block())
-
-        return in_threads(summarised, self._blocks())
+        with np.errstate(invalid="ignore", over="ignore"):
+            return in_threads(lambda block: summarise(block()), self._blocks())
 
     def _blocks(self) -> list[Callable[[], Array]]:
         """Calls that give the values as (draw, element) arrays of bounded size, always the same."""

@@ -19,7 +19,7 @@ from . import climb, transition
 from .chains import Chains, Run
 from .density import Density
 from .metric import Metric
-from .modes import find_modes
+from .modes import find_modes, heavy_values
 from .verdict import DIVERGENT_SHARE, Verdict
 from .warmup import LONG_WINDOWS, WINDOWS, scatter, warm_up
 
@@ -90,6 +90,7 @@ class Sampler:
         transition.transitions(), climb.climb(), batch_runner()
         self._began, self._progress = time.process_time(), progress
         self._uncounted, self._seeds = 0.0, np.random.SeedSequence(seed)
+        self._peaks: list[Array] = []  # As values, which outlast a change of coordinates.
         self._prepare(Density(joint), chains, threads, tuning or {})
 
     def _prepare(
@@ -102,6 +103,7 @@ class Sampler:
         self.chains = Chains(self.density.program, seeds, threads)
         self._stage("warming up")
         self.modes = find_modes(self.density, self.chains, self._resume(tuning), self._rng)
+        self._peaks += heavy_values(self.density, self.chains, self.modes)
         scatter(self.chains, self.modes, self._rng)
         if not self.modes[0].is_peak:
             warm_up(self.density, self.chains, ACCEPTANCE[0], WINDOWS[:2], self._rng)
@@ -146,11 +148,13 @@ class Sampler:
                 run = self._draw(least)
                 continue
             verdict = self._judge(run)
-            if len(self.modes) > 1 and verdict.rhat > 1.2:
+            if (self._peaks or len(self.modes) > 1) and verdict.rhat > 1.2:
                 raise verdict.separate_modes()
             if is_divergent:
                 raise verdict.divergent(diverging)
             if verdict.shortfall < 1:
+                for peak in self._peaks:  # Chains that all sit in one mode agree with each other.
+                    verdict.require_visit(self.density.unpack(peak))
                 return self._result(run, verdict)
             if not can_go_on or count >= most:
                 raise verdict.unconverged(count)
@@ -188,7 +192,7 @@ class Sampler:
     def _judge(self, run: Run) -> Verdict:
         draws = self.density.unpack(run.draws)
         began = time.process_time()
-        verdict = Verdict(self.density.joint, draws)
+        verdict = Verdict(self.density.joint, draws, self.chains.threads)
         self._uncounted += time.process_time() - began
         return verdict
 

@@ -16,14 +16,14 @@ _NAMED = 5
 class Verdict:
     """The diagnostics of every unknown that the chains move: finite ones are drawn exactly."""
 
-    def __init__(self, joint: Joint, draws: dict[Expr, Array]) -> None:
+    def __init__(self, joint: Joint, draws: dict[Expr, Array], threads: int = 1) -> None:
         self._joint = joint
         values = {**joint.data, **draws}
         self._reported = {
             k: x for k, x in joint.reported.items() if values.keys() >= set(inputs(x))
         }
         self._draws = {k: evaluate(x, values, joint.sizes) for k, x in self._reported.items()}
-        self.diagnostics = {name: diagnose(each) for name, each in self._draws.items()}
+        self.diagnostics = {name: diagnose(each, threads) for name, each in self._draws.items()}
         joined = (
             np.concatenate([np.ravel(x) for x in field])
             for field in zip(*self.diagnostics.values(), strict=True)
@@ -56,10 +56,23 @@ class Verdict:
             "simplify the model.",
         )
 
+    def require_visit(self, mode: dict[Expr, Array]) -> None:
+        """Refuse if these values of the unknowns lie beyond all the draws."""
+        joint, gaps = self._joint, []
+        for name, draws in self._draws.items():
+            value = evaluate(self._reported[name], {**joint.data, **mode}, joint.sizes)
+            low, high = draws.min((0, 1)), draws.max((0, 1))
+            gaps.append(np.ravel(np.maximum(low - value, value - high) / (high - low)))
+        if (gap := np.concatenate(gaps)).max() > 0:
+            raise self._separate(gap, gap.max() / 10)
+
     def separate_modes(self) -> UnreliableFit:
+        return self._separate(self._all.rhat, 1.1)
+
+    def _separate(self, fault: Array, limit: float) -> UnreliableFit:
         return self._refusal(
-            self._all.rhat,
-            1.1,
+            fault,
+            limit,
             "the posterior has separate modes, which differ in {}, and chains do not move "
             "between them, so their weights are not known",
             "If labels can swap, as in a mixture, put the unknowns in order with `Ordered`. "
