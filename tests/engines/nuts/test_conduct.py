@@ -87,6 +87,29 @@ def test_separate_modes_are_refused_by_name(seed):
         sample(joint_of(text, ROWS | {"w": 4}), seed=seed)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_narrow_mode_that_attracts_few_starts_is_found(seed):
+    text = "w ~ Mixture([0.2, 0.8], [Normal(t - 2, 0.02), Normal(t + 3, 0.7)])\nt ~ Normal(0, 5)"
+    with pytest.raises(po.UnreliableFit, match="separate modes, which differ in `t`,"):
+        sample(joint_of(LINE + text, ROWS | {"w": 0}), seed=seed)
+
+
+def test_a_mode_that_no_chain_visits_is_refused():
+    text = LINE + "w ~ Normal(theta ^ 2, 0.1)\ntheta ~ Normal(1.5, 2)"
+    with pytest.raises(po.UnreliableFit, match="separate modes, which differ in `theta`,"):
+        sample(joint_of(text, ROWS | {"w": 4}), seed=1, chains=1)
+
+
+def test_straightening_does_not_lose_a_mode():
+    text = "w ~ Normal(u * v, 0.1)\nu ~ Normal(0.34, 1)\nv ~ Normal(0, 1)"
+    with sampler.sampling():
+        started = sampler.Sampler(joint_of(text, {"w": 4}), seed=1)
+        started._straighten(0.8)
+        assert len(started.modes) == 1  # The new coordinates hide the other from the search.
+        with pytest.raises(po.UnreliableFit, match="separate modes"):
+            started.finish(1000, 32_000)
+
+
 def test_a_mixture_whose_labels_can_swap_is_pointed_to_ordered():
     y = np.random.default_rng(0).normal(size=100) + np.repeat([-4, 4], 50)
     text = (

@@ -14,7 +14,9 @@ from .pulls import recentre
 
 STARTS = 16  # Dispersed starts in the search for further modes.
 _SCANNED = 30  # Top-level coordinates that are also searched one at a time.
+_SCAN_POINTS, _SCAN_READS = 1200, 2_000_000  # At most, and times the numbers that each reads.
 LEAST_SHARE = 1e-3  # A mode with less of the mass than this is ignored.
+_HEAVY_SHARE = 0.02  # One with this much, by Laplace's rough guess, must be among the draws.
 _MOST_NUMBERS = 1 << 21
 _FUNNEL = 20  # A peak with this much less log mass than the priors' centre is no place to start.
 _RADIUS = 0.05  # Of the probes for curvature, in standard deviations.
@@ -51,6 +53,13 @@ def find_modes(
     if modes[0] is not best and density.effects:
         modes = _search(density, chains, _settle(density, chains, modes[0].position, rng), rng)
     return modes
+
+
+def heavy_values(density: Density, chains: Chains, modes: list[Mode]) -> list[Array]:
+    """The unknowns' values at each of several modes that the draws must not miss."""
+    least = modes[0].log_mass + math.log(_HEAVY_SHARE)
+    heavy = np.array([mode.position for mode in modes if mode.log_mass >= least])
+    return list(chains.evaluate(heavy)[1][:, density.values_at :]) if len(heavy) > 1 else []
 
 
 def _usable(density: Density, chains: Chains, start: Array, rng: np.random.Generator) -> Array:
@@ -149,9 +158,9 @@ def _survey(
     return Mode(position, metric, float(heights[0])), float(distance)
 
 
-def _levels(count: int) -> Array:
-    """From -2.5 to 2.5 standard deviations of a prior, closer together near its centre."""
-    return np.sinh(np.linspace(-2, 2, count)) * (2.5 / math.sinh(2))
+def _levels(count: int, reach: float = 2.5) -> Array:
+    """Out to `reach` standard deviations of a prior, closer together near its centre."""
+    return np.sinh(np.linspace(-2, 2, count)) * (reach / math.sinh(2))
 
 
 def _other_slopes(density: Density, chains: Chains, best: Mode) -> list[Array]:
@@ -159,13 +168,19 @@ def _other_slopes(density: Density, chains: Chains, best: Mode) -> list[Array]:
     coordinates = density.top_level[~density.is_effect[density.top_level]][:_SCANNED]
     if not coordinates.size:
         return []
-    levels = _levels(10)
+    # A narrow mode attracts few starts, so a cheap density is scanned more finely, and farther.
+    numbers = sum(array.size for array in density.program.arrays.values()) + len(best.position)
+    count = min(_SCAN_READS // numbers, _SCAN_POINTS) // coordinates.size
+    levels = _levels(count, 4) if count > 20 else _levels(10)
     which, rows = coordinates.repeat(len(levels)), np.arange(coordinates.size * len(levels))
     points = np.tile(best.position, (len(rows), 1))
     points[rows, which] = np.tile(levels, coordinates.size)
     heights, outputs = chains.evaluate(points)
     leads_away = outputs[rows, which] * (points[rows, which] - best.position[which]) > 1
-    return [points[i] for i in np.argsort(-heights) if leads_away[i]][:STARTS]
+    lines = np.where(leads_away, heights, -np.inf).reshape(coordinates.size, -1)
+    beside = np.pad(lines, [(0, 0), (1, 1)], constant_values=-np.inf)
+    tops = np.flatnonzero((lines > beside[:, :-2]) & (lines >= beside[:, 2:]))  # One a slope.
+    return list(points[tops[np.argsort(-heights[tops])[:STARTS]]])
 
 
 def _search(density: Density, chains: Chains, best: Mode, rng: np.random.Generator) -> list[Mode]:
