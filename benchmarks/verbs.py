@@ -54,7 +54,7 @@ def plotting(kind):
     names = ["a_bar", "b", "c", "tau"] * (kind == "density")  # It refuses thousands of panels.
     return (
         lambda post: post.plot(names or None, kind=kind).savefig(io.BytesIO()),
-        f"plot nuts.fit {' '.join(names)} --kind {kind} --out plot.png",
+        f"plot nuts.fit {' '.join(f'--ask {x}' for x in names)} --kind {kind} --out plot.png",
     )
 
 
@@ -138,7 +138,10 @@ def time_in_python(verb):
         os.chdir(folder)
         post = po.load("nuts.fit")
         began = time.perf_counter()
-        VERBS[verb][0](post)
+        try:
+            VERBS[verb][0](post)
+        except po.UnreliableFit as refusal:
+            print(f"Refused: {refusal.message}", file=sys.stderr)
     print(time.perf_counter() - began)
 
 
