@@ -10,7 +10,7 @@ from ..distributions import contains
 from ..distributions.support import Finite, Increasing, Integers, Interval, Simplex
 from ..errors import ModelError
 from ..graph import Array, Expr, Kind, evaluate, inputs
-from ..joint import Joint, Variable, bind, is_discrete
+from ..joint import Joint, Variable, bind, for_prediction, is_discrete
 from ..notation import Binary, Draw, Name, Statement, Text, written
 from ..show.digits import number
 from ..show.estimates import strict
@@ -55,7 +55,9 @@ def fake_data(
             f"`{next(iter(given))}` is not an unknown of the model",
             f"Its unknowns are {', '.join(joint.reported) or 'none'}.",
         )
-    everything = {**joint.data, **simulate(joint, known, (), rng)}
+    # A series runs on from its own draws, not from the values that it was given.
+    run = for_prediction(joint, afresh=True) if joint.scope.series else joint
+    everything = {**run.data, **simulate(run, known, (), rng)}
     truth = {
         element: float(value)
         for name, expr in joint.reported.items()
@@ -136,7 +138,9 @@ def _columns(joint: Joint, values: Mapping[Expr, Array]) -> dict[str, Cells]:
     if len(joint.dataset.tables) > 1:
         raise ModelError(None, "fake data are made for one table, but these data have several")
     rows = max(joint.dataset.tables.values(), default=1)
-    columns = {name: _cells(column, rows) for name, column in joint.dataset.items()}
+    # The values drawn are true ones, so the marks of censoring would misdescribe them.
+    marks = joint.scope.column_names(joint.scope.outline.censoring())
+    columns = {name: _cells(x, rows) for name, x in joint.dataset.items() if name not in marks}
     for each in joint.forecasts:
         drawn = values[each.node]
         if each.node.axes[:1] and each.node.axes[0].kind is Kind.ROWS:
@@ -144,9 +148,7 @@ def _columns(joint: Joint, values: Mapping[Expr, Array]) -> dict[str, Cells]:
         else:
             drawn = np.tile(drawn.ravel(), (rows, 1))
         if is_discrete(each):
-            drawn = (
-                np.array(each.levels)[drawn.astype(int) - 1] if each.levels else drawn.astype(int)
-            )
+            drawn = _counts_or_labels(drawn, each.levels)
         names = each.parts or [each.name]
         if len(names) != drawn.shape[1]:
             names = [f"{each.name}{k}" for k in range(1, drawn.shape[1] + 1)]
@@ -157,6 +159,13 @@ def _columns(joint: Joint, values: Mapping[Expr, Array]) -> dict[str, Cells]:
                 holds = columns.pop(written(condition))
                 columns[name] = np.where(holds, word, "no" if word == "yes" else f"not {word}")
     return columns
+
+
+def _counts_or_labels(drawn: Array, levels: Sequence[str]) -> Array:
+    """A row with no past has no draw, and stays empty."""
+    if levels:
+        return np.take(["", *levels], np.nan_to_num(drawn).astype(int))
+    return drawn if np.isnan(drawn).any() else drawn.astype(int)
 
 
 def _cells(column: Column, rows: int) -> Cells:

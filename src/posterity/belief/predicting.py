@@ -10,7 +10,7 @@ from ..engines import Posterior
 from ..engines.question import elements
 from ..errors import ModelError
 from ..graph import Expr, Kind, placeholder, shape_of, where
-from ..joint import Joint, Variable, for_prediction
+from ..joint import Joint, Variable, for_prediction, refuse_unused_clues
 from ..show.digits import percent
 from ..show.estimates import Asked, Estimates, strict, tails
 from ..show.summary import chance_format
@@ -83,6 +83,7 @@ def predict(
     """See `Belief.predict`."""
     settings = None if do is None else named("do", do, '{"dose": 2}')
     joint = for_prediction(posterior.joint, new_rows(posterior, data, sheet), settings)
+    refuse_unused_clues(joint)
     if not joint.forecasts:
         raise ModelError(None, "this model has no outcome left to predict")
     posterior = posterior.for_rows(elements([each.node for each in joint.forecasts], joint))

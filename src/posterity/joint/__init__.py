@@ -3,7 +3,7 @@
 from .binder import bind, extended
 from .joint import Joint, Lag, Purpose, Role, Variable, is_discrete
 from .outline import wanted
-from .prediction import for_prediction
+from .prediction import for_prediction, refuse_unused_clues
 from .queries import Query, query
 
 __all__ = [
@@ -18,5 +18,6 @@ __all__ = [
     "for_prediction",
     "is_discrete",
     "query",
+    "refuse_unused_clues",
     "wanted",
 ]

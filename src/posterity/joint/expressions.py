@@ -117,11 +117,11 @@ class Translator(Scope):
 
     def _drawn(self, key: str, node: Node) -> Expr:
         if key not in self.meanings:
-            raise ModelError(
-                node.span,
-                f"`{written(node)}` is used in its own distribution, but is not observed",
-                "Give the other quantity a name of its own.",
-            )
+            mend = "Give the other quantity a name of its own."
+            if self.outline.declared[key].indices:
+                mend = "For values that follow on from each other, use `RandomWalk` or `AR1`."
+            message = f"`{written(node)}` is used in its own distribution, but is not observed"
+            raise ModelError(node.span, message, mend)
         return self.meanings[key]
 
     def _named(self, node: Name) -> Expr:

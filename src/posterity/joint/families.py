@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..distributions import (
+    KERNELS,
     PROCESSES,
     SPELLINGS,
     Censored,
@@ -93,6 +94,8 @@ def check_spelling(call: Call) -> None:
         return
     if name in FUNCTIONS:
         message, mend = f"`{name}` is not a distribution", "To define a name, write `=`, not `~`."
+    elif name in KERNELS:
+        message, mend = f"`{name}` is a kernel", f"Put it in a process: `GP({written(call)})`."
     else:
         near = _OTHER_SPELLINGS.get(name) or nearest(name, SPELLINGS)
         known = ", ".join(each for each in SPELLINGS if each[0].isupper())
@@ -209,6 +212,8 @@ class Builder:
             return self._candidates(node)
         else:
             value = self.scope.value(node)
+        if call.function.name == "Censored":
+            self._require_recorded(value, key, node)
         if key == "until":
             value = self._or_no_end(value)
         if not (domain.is_vector or domain is Domain.CORRELATIONS):
@@ -222,6 +227,14 @@ class Builder:
             self.declaration.indices and axis == own_axis(self.scope, self.declaration)
         ):
             raise out_of_place(self.scope, node, axis, None)
+
+    def _require_recorded(self, value: Expr, key: str, node: Node) -> None:
+        """An unknown that chose between a density and a chance would be judged by the units."""
+        if self.scope.purpose == "fit" and any(
+            x.node in inputs(value) for x in self.scope.unknowns
+        ):
+            message = f"`{key}` says what was recorded, so it cannot depend on an unknown"
+            raise ModelError(node.span, message, "Give a column, or a condition on columns.")
 
     def _or_no_end(self, value: Expr) -> Expr:
         """An empty cell of `until` says that the row is no interval: it ends where it starts."""

@@ -12,7 +12,7 @@ from . import groups
 from .factors import as_number, label_of, relabelled, unordered
 from .outline import is_call
 from .ranges import hull, is_whole
-from .scope import Scope, along
+from .scope import Scope, along, tagged
 from .vectors import check_plates, elements
 from .wording import counted, listing, nearest, numeral
 
@@ -120,6 +120,11 @@ def _check_places(scope: Scope, place: Expr, axis: Axis, index: Node, node: Inde
 
 def _by_row(scope: Scope, value: Expr, indices: Sequence[Node], node: Index) -> Expr:
     rows, target = along(Kind.ROWS, value.axes), written(node.target)
+    for each in scope.variables:
+        if each.node.detail == tagged(target, "imputed") and len(indices) == 1:
+            (axis,), label = each.node.axes, label_of(indices[0])
+            if label in scope.labels[axis]:
+                return pick(each.node, axis, scope.labels[axis].index(label))
     if rows and len(indices) == 1 and isinstance(indices[0], Number):
         row = scope.whole_number(indices[0], "a row's number", 1, size_of(rows[0], scope.sizes))
         return pick(value, rows[0], row - 1)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..distributions import Distribution, Integers
+from ..distributions import Censored, Distribution, Integers
 from ..errors import DataError, ModelError
 from ..findings import Finding
 from ..graph import (
@@ -52,6 +52,8 @@ def bind_outcome(scope: Scope, declaration: Declaration) -> None:
     with scope.holding([name] * reads_itself):
         built = build(scope, declaration, is_prior=False)
     check_family(scope, declaration, built.distribution)
+    if any(isinstance(each, Censored) for each in built.distribution.walk()):
+        _refuse_censored_predictor(scope, declaration)
     if scope.purpose != "fit":
         built = built._replace(distribution=uncensored(built.distribution))
     observed, levels = _observed(scope, declaration, built)
@@ -96,6 +98,19 @@ def bind_outcome(scope: Scope, declaration: Declaration) -> None:
         _note_left_out(scope, declaration, missing, left_out, rows)
     scope.outcome_values[name] = value
     give_meaning(scope, declaration, value, distribution, levels)
+
+
+def _refuse_censored_predictor(scope: Scope, declaration: Declaration) -> None:
+    """A limit taken for the true value would bias whatever it predicts."""
+    outline, name = scope.outline, declaration.name
+    for reader in outline.declarations.values():
+        if name in outline.parents(reader, scope.roles.outcomes):
+            raise ModelError(
+                reader.span,
+                f"`{name}` is censored (line {declaration.span.line}), so it cannot predict "
+                f"`{reader.name}`: some of its cells are only limits",
+                "To predict from the recorded values, copy the column under another name.",
+            )
 
 
 def _fix(scope: Scope, declaration: Declaration) -> None:
@@ -211,7 +226,8 @@ def _rows_that_count(
     counts = needed if scope.purpose == "fit" else ~_any(scope, lacking, rows)
     if not counts.any() and scope.is_first:
         problem = "has no values" if empty.all() else "has no row with enough rows before it"
-        raise DataError(scope.dataset.source, f"`{declaration.name}` {problem}")
+        mend = "Give the first ones, for `lag` to start from." * bool(empty.all() and lacking)
+        raise DataError(scope.dataset.source, f"`{declaration.name}` {problem}", mend)
     return np.asarray(counts)
 
 

@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from ..data import Wanted
+from ..distributions import SPELLINGS
 from ..errors import ModelError, Span
 from ..notation import (
     COMPARISONS,
@@ -159,6 +160,19 @@ class Outline:
         around = [name for name in names_in(declaration.target) if name is not declaration.subject]
         roots = around if declaration.is_transformed else declaration.indices
         return self.reach(declaration.statement.distribution, *roots, outcomes=outcomes)
+
+    def censoring(self) -> set[str]:
+        """The names that say only which rows are censored, and nothing about the true values."""
+        laws = [each.statement.distribution for each in self.declarations.values()]
+        bases = [
+            base
+            for law in laws
+            for base in (children(law) if is_call(law, "Censored") else [law])
+            if is_call(base, *SPELLINGS)
+        ]
+        targets = [each.target for each in self.declarations.values()]
+        sources = [key for each in self.declarations.values() for key in self.sources(each)]
+        return self.reach(*laws).keys() - {*self.reach(*bases, *targets), *sources}
 
     def is_frozen(self, node: Node, outcomes: Collection[str]) -> bool:
         """Whether this is a statistic of columns, which keeps its value from the first fit."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import partial
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -14,17 +15,23 @@ from .binder import complete
 from .expressions import Translator
 from .joint import Joint
 from .outline import closure, is_call
+from .roles import empty_cells
 from .scope import Prediction, Scope, along
 from .wording import counted, listing, nearest
 
 
 def for_prediction(
-    joint: Joint, dataset: Dataset | None = None, do: Mapping[str, Any] | None = None
+    joint: Joint,
+    dataset: Dataset | None = None,
+    do: Mapping[str, Any] | None = None,
+    *,
+    afresh: bool = False,
 ) -> Joint:
     """A joint whose forecasts are the outcomes on new rows, or by default on the fitted ones.
 
     `do` sets names to values, and cuts the arrows into them. An outcome that predicts another is
-    taken as given where the rows have it, unless it is downstream of `do`.
+    taken as given where the rows have it, unless it is downstream of `do`. With `afresh` none
+    is, and a `lag` looks back on simulated values.
     """
     fitted: Scope = joint.scope
     same_rows = dataset is None or not dataset
@@ -49,6 +56,8 @@ def for_prediction(
         findings=(),
     )
     fixed, changed = _effects(fitted, settings)
+    if afresh:
+        changed |= fitted.roles.outcomes
     prediction = Prediction(joint, same_rows, settings, changed, fixed | left_out)
     result = complete(Translator(fitted.outline, roles, rows, joint.frozen, "predict", prediction))
     _refuse_reshaped(joint, result, changed)
@@ -65,6 +74,40 @@ def _refuse_reshaped(fitted: Joint, new: Joint, redrawn: Collection[str]) -> Non
                 f"with these rows and settings, `{each.name}` has another shape than in the fit"
             )
             raise ModelError(each.span, message, "Set columns, rather than what is made of them.")
+
+
+def refuse_unused_clues(new: Joint) -> None:
+    """Draws run forward, so a new row's outcome cannot inform what it shares with an empty one."""
+    prediction, outline = new.scope.prediction, new.scope.outline
+    if prediction.same_rows or prediction.fitted.purpose != "fit":
+        return
+    declarations = {
+        name: each
+        for name, each in outline.declarations.items()
+        if name not in prediction.changed | prediction.fixed
+    }
+    latent = {name for name, x in declarations.items() if "row" in (i.name for i in x.indices)}
+    parents = {name: latent.intersection(outline.parents(x)) for name, x in declarations.items()}
+    sources, empty = {}, {}
+    for name, columns in _outcome_columns(prediction.fitted.scope).items():
+        if name in declarations and not outline.is_derived(declarations[name]):
+            for column in filter(new.dataset.__contains__, columns):
+                sources[column] = closure([name], parents)
+                empty[column] = empty_cells(new.dataset[column])
+    for clue, wanted in permutations(sources, 2):
+        shared = min(sources[clue] & sources[wanted], default=None)
+        if shared and (~empty[clue] & empty[wanted]).any():
+            mend = f"Leave `{clue}` out, or write `{wanted}` as a regression on it."
+            if shared in latent:
+                mend = (
+                    f"Add the rows with `update`, with `{wanted}` empty. Then predict with no data."
+                )
+            raise ModelError(
+                declarations[shared].span,
+                f"a prediction cannot use what a new row's `{clue}` tells of `{wanted}` "
+                f"through `{shared}`",
+                mend,
+            )
 
 
 def _settings(fitted: Scope, do: Mapping[str, Any]) -> dict[str, Column]:

@@ -11,6 +11,7 @@ import numpy as np
 from ..data import Column, Dataset
 from ..errors import ModelError
 from ..findings import Finding
+from ..graph import Array
 from ..notation import Name, written
 from .joint import Purpose
 from .outline import Declaration, Outline, closure, is_condition, twice
@@ -34,7 +35,7 @@ def assign(outline: Outline, dataset: Dataset, purpose: Purpose, *, first: bool)
     exact = {name.name for name in outline.mentions() if name.name in dataset}
     taken = {name for name in exact if outline.is_column(name)}
     columns: dict[str, Column | None] = {}
-    outcomes, optional = set(), set()
+    outcomes, optional = set(), outline.censoring()
     for declaration in outline.declarations.values():
         if outline.is_derived(declaration):
             outcomes.add(declaration.name)
@@ -158,7 +159,7 @@ def _refuse_captured(
     is_constant = all(key in outline.definitions for key in outline.reads(declaration))
     if not is_constant or declaration.parts or is_condition(declaration.subject):
         return
-    if all(each is not None and not (each.single or _has_empty_cells(each)) for each in sources):
+    if all(each is not None and not (each.single or empty_cells(each).any()) for each in sources):
         if definition := outline.definitions.get(declaration.name):
             raise twice(declaration.name, declaration.span, definition.name.span)
         raise ModelError(
@@ -168,10 +169,11 @@ def _refuse_captured(
         )
 
 
-def _has_empty_cells(column: Column) -> bool:
+def empty_cells(column: Column) -> Array:
+    """Whether each row is empty."""
     if column.kind == "numbers":
-        return bool(np.isnan(column.numbers()).any())
-    return bool((column.labels(case_matters=True, na_is_empty=True).codes < 0).any())
+        return np.asarray(np.isnan(column.numbers()).reshape(len(column), -1).any(1))
+    return column.labels(case_matters=True, na_is_empty=True).codes < 0
 
 
 def _refuse_near_miss(declaration: Declaration, dataset: Dataset, used: Collection[str]) -> None:

@@ -8,7 +8,7 @@ from ..errors import DataError, ModelError
 from ..graph import Array, Axes, Axis, Expr, Kind, inputs, pick, placeholder, union, without
 from ..notation import Name, written
 from . import groups
-from .families import Built, build, check_family
+from .families import Built, build, check_family, uncensored
 from .indexing import vector_axis
 from .joint import Role, Variable
 from .outline import Declaration
@@ -41,6 +41,7 @@ def bind_unknown(scope: Scope, declaration: Declaration) -> None:
     check_arguments(scope, built.arguments)
     check_conditions(scope, distribution, declaration.statement.distribution.span, EVERY_ROW)
 
+    distribution = uncensored(distribution)
     redrawn = bool(prediction and name in prediction.changed)
     if group:
         known = bool(prediction) and not redrawn and role is Role.UNKNOWN
@@ -51,7 +52,8 @@ def bind_unknown(scope: Scope, declaration: Declaration) -> None:
     for blank in scope.blanks_in(*distribution.expressions()):
         if blank.column is None:
             message = "`lag` has no value on the first rows, so only an outcome can use it"
-            raise ModelError(declaration.span, message)
+            mend = f"If `{name}` is one, give it a column in the data; its cells may be empty."
+            raise ModelError(declaration.span, message, mend * (role is Role.FORECAST))
         raise scope.empty_cell(blank, blank.where)
 
     axes = union(plate, distribution.event_axes())
