@@ -222,8 +222,11 @@ def _end_with_parent() -> None:
     """A parent that is killed cannot stop its workers, which would otherwise wait for ever."""
 
     def watch(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        if os.name == "nt" and (process := multiprocessing.parent_process()):
+            process.join()  # There, `getppid` goes on giving the id of a parent that has ended.
+        else:
+            while os.getppid() == parent:
+                time.sleep(0.5)
         os._exit(1)
 
     Thread(target=watch, args=(os.getppid(),), daemon=True).start()

@@ -51,7 +51,7 @@ def _is_stream(path: PathLike) -> bool:
 
 def _target(path: PathLike) -> Path:
     target = Path(os.path.realpath(Path(path).expanduser()))  # A link keeps pointing at the file.
-    if target.is_dir() or os.fspath(path).endswith(os.sep):
+    if target.is_dir() or os.fspath(path).endswith((os.sep, "/")):
         raise OSError(errno.EISDIR, "it is a folder")
     if not target.parent.is_dir():
         raise OSError(errno.ENOENT, "its folder does not exist")
