@@ -178,7 +178,8 @@ def test_an_empty_predictor_is_imputed():
     assert_agrees(post["b"], *grid.moments(b))
     assert_agrees(post["x[6]"], *grid.moments((m + b * Y[5] / 0.49) / precision, 1 / precision))
     assert_agrees(post.predict({"x": [None]})["y"], *grid.moments(b * m, 0.49 + b**2))
-    assert_scores(post.loo(), grid.left_out(np.exp(rows(b, m))))
+    assert_scores(scores := post.loo(), grid.left_out(np.exp(rows(b, m))))
+    assert list(scores.methods == "integrated") == list(EMPTY)
 
 
 def test_an_empty_yes_or_no_predictor_is_summed_out():

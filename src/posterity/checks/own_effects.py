@@ -158,6 +158,7 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
         return None
     kept_term = sum((each.log_density() for each in kept), ZERO)
     law, by_row, groups = unknown.distribution, node, np.arange(rows.size)
+    is_used = np.ones(rows.size, bool)
     if isinstance(law, Process):
         law = Normal(*_given_the_rest(node))
     if node.axes != rows.axes:
@@ -168,7 +169,9 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
         if any(each not in joint.data for each in g.inputs(index)):
             return None
         law = law.map(lambda expr: g.gather(expr, node.axes[0], index))
-        groups = rows.column(index).astype(int)
+        is_used = _used_on(rows, by_row, rows.term + kept_term)
+        alone = joint.sizes[node.axes[0]] + groups
+        groups = np.where(is_used, rows.column(index).astype(int), alone)
     terms = [law.log_density(by_row), kept_term, rows.term]
     if not rows.is_separable(*terms):
         return None
@@ -176,7 +179,7 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
         terms[0] = law.log_density_anywhere(by_row)
         return FiniteEffect(rows, rows.places, by_row, values, groups, terms)
 
-    members = np.bincount(groups, np.any([rows.column(x.seen) for x in readers], axis=0))
+    members = np.bincount(groups, is_used & np.any([rows.column(x.seen) for x in readers], axis=0))
     places, support = rows.places[members[groups[rows.places]] == 1], law.support()
     if not isinstance(support, Interval):
         return None
@@ -187,6 +190,13 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
     return OwnEffect(
         rows, places, free, start, groups, [prior + volume, kept_term, left_out], unknown
     )
+
+
+def _used_on(rows: Rows, by_row: Expr, term: Expr) -> Array:
+    """The rows that read an effect. An imputed value is read only where its cell is empty."""
+    user, *more = (x for x in g.ordered([term]) if by_row in x.args)
+    is_chosen = user.op is Op.WHERE and user.args[1] is by_row and user.args[0] in rows.joint.data
+    return rows.column(user.args[0] if is_chosen and not more else g.ONE).astype(bool)
 
 
 def _given_the_rest(node: Expr) -> list[Expr]:
