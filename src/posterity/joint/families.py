@@ -21,7 +21,7 @@ from ..distributions.correlated import MOST_CORRELATED
 from ..errors import ModelError
 from ..findings import Finding
 from ..graph import Axis, Expr, Kind, inputs, placeholder, stack
-from ..notation import Call, Node, Text, Vector, written
+from ..notation import Call, Name, Node, Text, Vector, written
 from .arguments import matched
 from .factors import labels_in
 from .functions import FUNCTIONS
@@ -215,6 +215,7 @@ class Builder:
         if call.function.name == "Censored":
             self._require_recorded(value, key, node)
         if key == "until":
+            self._require_same_scale(node)
             value = self._or_no_end(value)
         if not (domain.is_vector or domain is Domain.CORRELATIONS):
             self._require_number(value, node)
@@ -235,6 +236,14 @@ class Builder:
         ):
             message = f"`{key}` says what was recorded, so it cannot depend on an unknown"
             raise ModelError(node.span, message, "Give a column, or a condition on columns.")
+
+    def _require_same_scale(self, end: Node) -> None:
+        """An interval from `log(y)` to a plain column would mix two scales."""
+        declaration = self.declaration
+        if declaration.is_transformed and isinstance(end, Name) and self.scope.is_column(end):
+            start = written(declaration.target)
+            message = f"the interval starts at `{start}`, so its end must be on that scale too"
+            raise ModelError(end.span, message, f"Put `{end.name}` through the same function.")
 
     def _or_no_end(self, value: Expr) -> Expr:
         """An empty cell of `until` says that the row is no interval: it ends where it starts."""
