@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from ..graph import (
+    ZERO,
     Array,
     Axes,
     Expr,
@@ -15,8 +16,10 @@ from ..graph import (
     Values,
     dependents,
     evaluate_all,
+    placeholder,
     shape_of,
     size_of,
+    substitute,
 )
 from .builder import FLOAT, INT, POINTER
 from .emit import NAME, emit
@@ -42,10 +45,19 @@ class Kernel:
     ) -> None:
         target = target or host()
         shaped = [(x, x.axes) if isinstance(x, Expr) else x for x in outputs]
+        self._recipe = result, shaped, free, sizes, target
         self.free, self.outputs = [node.axes for node in free], [axes for _, axes in shaped]
         self.source = emit(result, shaped, free, lambda axis: size_of(axis, sizes), target.width)
         self._library = load(self.source.ir, target)
         self.address = self._library.address(NAME)
+
+    def doubled(self) -> "Kernel":
+        """A kernel of two positions, whose outputs are the result and the outputs at each."""
+        result, shaped, free, sizes, target = self._recipe
+        twins = {node: placeholder(f"#twin {node.detail}", *node.axes) for node in free}
+        first = [(result, ()), *shaped]
+        second = zip(substitute([x for x, _ in first], twins), [x for _, x in first], strict=True)
+        return Kernel(ZERO, [*first, *second], [*free, *twins.values()], sizes, target)
 
     def bind(self, data: Values, sizes: Sizes) -> "Program":
         return Program(self, data, sizes)
@@ -88,11 +100,18 @@ class Program:
         self._lay_out([slot for slot in kernel.source.slots if slot.node is not None])
         self._own = Workspace(self)
 
+    @cached_property
+    def doubled(self) -> "Program":
+        """See `Kernel.doubled`."""
+        return Program(self.kernel.doubled(), self.data, self.sizes)
+
     def update(self, changes: Values) -> None:
         """Change some of the data in place, for every workspace."""
         self.data.update(changes)
         stale = dependents([slot.node for slot in self.arrays if slot.node], changes)
         self._lay_out([slot for slot in self.arrays if slot.node in stale])
+        if "doubled" in vars(self):
+            self.doubled.update(changes)
 
     def _lay_out(self, slots: list[Slot]) -> None:
         values = evaluate_all([slot.node for slot in slots if slot.node], self.data, self.sizes)

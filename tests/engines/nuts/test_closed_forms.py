@@ -6,6 +6,7 @@ from scipy import special, stats
 
 import posterity as po
 from posterity.diagnostics import mcse_mean
+from posterity.engines.nuts import chains, warmup
 
 
 def sample(text, data=None, **options):
@@ -52,6 +53,16 @@ def test_linear_regression(columns, scale):
     mean = covariance @ x.T @ y
     assert_mean(b[..., :3], mean[:3])
     assert_mean((b - mean)[..., :3] ** 2, np.diag(covariance)[:3])
+
+
+def test_single_steps_in_pairs_keep_the_skew(monkeypatch):
+    monkeypatch.setattr(warmup, "_COSTLY", 0)
+    monkeypatch.setattr(chains, "BEYOND_CACHE", 0)
+    counts = np.array([40, 60, 90])
+    post = sample("y ~ Poisson(r[row])\nr[row] ~ Gamma(2, 1)", {"y": counts}, chains=3, draws=5000)
+    assert np.median(post.posterior.sampled.statistics["n_steps"]) == 1
+    for chance in (0.02, 0.5, 0.98):
+        assert_mean(post["r"].draws < stats.gamma.ppf(chance, 2 + counts, scale=0.5), chance)
 
 
 @pytest.mark.parametrize("error", [0.1, 3, 15])

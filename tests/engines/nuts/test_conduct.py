@@ -34,7 +34,13 @@ def groups():
     return joint_of(GROUPS, data)
 
 
-def test_a_seed_gives_the_same_draws_on_any_number_of_threads(groups, monkeypatch):
+@pytest.fixture(params=["apart", "in pairs"])
+def either_way(request, monkeypatch):
+    if request.param == "in pairs":
+        monkeypatch.setattr(chains, "BEYOND_CACHE", 0)
+
+
+def test_a_seed_gives_the_same_draws_on_any_number_of_threads(groups, monkeypatch, either_way):
     alone = sample(groups, seed=5, threads=1)
     monkeypatch.setattr(chains, "_BRIEF", 0)
     monkeypatch.setattr(chains, "_NORMALS", 100)
@@ -136,7 +142,7 @@ def test_too_many_draws_are_refused_before_any_is_made(groups):
         sample(groups, seed=1, draws=10**9)
 
 
-def test_an_interrupt_stops_every_thread(groups):
+def test_an_interrupt_stops_every_thread(groups, either_way):
     def interrupt(stage, done):
         raise KeyboardInterrupt
 

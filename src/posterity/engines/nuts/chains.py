@@ -2,7 +2,8 @@
 
 import ctypes
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from threading import Event, Thread
 from typing import Any, NamedTuple
 
@@ -14,10 +15,14 @@ from ...native import Program, Workspace, aligned, host
 from ...threads import cores
 from . import climb, transition
 from .metric import Metric
+from .pairs import Pair
 from .points import HEADER
 
 _NORMALS = 1 << 15  # Drawn at a time: few enough to stay in the cache.
+BEYOND_CACHE = 4_000_000  # Numbers that a gradient reads, from which chains go in pairs.
 _BRIEF = 0.004  # Seconds of work that are not worth a thread.
+
+Job = Callable[[int, int], None]  # Of a chain's number, and the address of the kernel to use.
 
 
 class Run(NamedTuple):
@@ -61,13 +66,19 @@ class Chain:
         self._current.value, self.moved = 0, True
         self.position[:] = position
 
-    def climb(self, start: Array, budget: int, tolerance: float) -> tuple[Array, int]:
+    def climb(self, start: Array, budget: int, tolerance: float, kernel: int) -> tuple[Array, int]:
         """A local mode, and the gradients spent on it."""
         self.place(start)
-        climb.climb()(**self._team.arguments, **self._arguments, budget=budget, tolerance=tolerance)
+        climb.climb()(
+            **self._team.arguments,
+            **self._arguments,
+            kernel=kernel,
+            budget=budget,
+            tolerance=tolerance,
+        )
         return self.position.copy(), self._used.value
 
-    def run(self, draws: Array, statistics: Array, settings: dict[str, Any]) -> None:
+    def run(self, draws: Array, statistics: Array, settings: dict[str, Any], kernel: int) -> None:
         team, self.done = self._team, 0
         most = max(1, min(len(self._noise), int(0.1 / team.seconds_a_draw)))
         while self.done < len(draws) and not team.stop.value:
@@ -77,6 +88,7 @@ class Chain:
                 **team.arguments,
                 **self._arguments,
                 **settings,
+                kernel=kernel,
                 count=len(noise),
                 moved=self.moved,
                 draws=draws[self.done :].ctypes.data,
@@ -97,7 +109,8 @@ class Chains:
         self.point_size = self.outputs_at + (program.outputs.size // 32 + 2) * 32
         self.threads = min(threads or cores(), len(seeds))
         self.stop = ctypes.c_int64()
-        self.gradients, self.step = 0, 0.5
+        self.gradients, self.step, self.depth = 0, 0.5, transition.DEEPEST
+        self.reads = sum(array.size for array in program.arrays.values())  # In each gradient.
         self.seconds_a_gradient, self._steps_a_draw = 1.0, 7.0
         self.report: Callable[[float], None] = lambda done: None
         self.members = [Chain(self, seed) for seed in seeds]
@@ -120,7 +133,6 @@ class Chains:
         self._rows[rows.size :] = metric.stretch - 1
         start = self._rows.ctypes.data
         self.arguments = {
-            "kernel": self.program.kernel.address,
             "scale": start,
             "basis": start + 8 * self.size,
             "stretch": start + 8 * rows.size,
@@ -149,9 +161,9 @@ class Chains:
         """The local mode that is reached from each row."""
         ends, used, count = np.empty_like(starts), [0] * len(starts), len(self.members)
 
-        def job(number: int) -> None:
+        def job(number: int, kernel: int) -> None:
             for i in range(number, len(starts), count):
-                ends[i], used[i] = self.members[number].climb(starts[i], budget, tolerance)
+                ends[i], used[i] = self.members[number].climb(starts[i], budget, tolerance, kernel)
 
         self._share(job, 30 * len(starts) * self.seconds_a_gradient)
         self.gradients += sum(used)
@@ -164,18 +176,18 @@ class Chains:
         *,
         gain: float = 0,
         target: float = 0,
-        depth: int = transition.DEEPEST,
+        depth: int | None = None,
     ) -> Run:
         """Fill `draws` with the stretch of each draw's point that starts at `kept_from`."""
         chains, count, kept = draws.shape
         table = np.empty((chains, count, len(transition.STATISTICS)))
-        settings = {"gain": gain, "target": target, "depth": depth}
+        settings = {"gain": gain, "target": target, "depth": depth or self.depth}
         settings |= {"kept": kept, "kept_from": kept_from}
         for chain in self.members:
             chain.step.value, chain.done = self.step, 0
             self.gradients += chain.moved
         self._share(
-            lambda i: self.members[i].run(draws[i], table[i], settings),
+            lambda i, kernel: self.members[i].run(draws[i], table[i], settings, kernel),
             chains * count * self.seconds_a_draw,
             lambda: self.report(sum(chain.done for chain in self.members) / (chains * count)),
         )
@@ -184,21 +196,27 @@ class Chains:
         self.gradients, self._steps_a_draw = self.gradients + steps, steps / (chains * count)
         return Run(draws, statistics)
 
-    def _share(
-        self, job: Callable[[int], None], seconds: float, tick: Callable[[], None] = lambda: None
-    ) -> None:
+    def _jobs(self, job: Job) -> Iterator[Callable[[], None]]:
+        """The job of each chain, or of each pair of them."""
+        own = [partial(job, number) for number in range(len(self.members))]
+        jobs = []
+        while self.reads >= BEYOND_CACHE and len(own) > 1:
+            jobs.append(partial(Pair(self.program).run, own.pop(), own.pop()))
+        return iter([*jobs, *(partial(each, self.program.kernel.address) for each in own)])
+
+    def _share(self, job: Job, seconds: float, tick: Callable[[], None] = lambda: None) -> None:
         """Do each chain's job. In a long one, this thread stays free for progress and Ctrl-C."""
-        waiting = iter(range(len(self.members)))
+        waiting = self._jobs(job)
         if seconds < _BRIEF:
-            for number in waiting:
-                job(number)
+            for each in waiting:
+                each()
             return
         failures: list[BaseException] = []
 
         def work(finished: Event) -> None:
             try:
-                for number in waiting:
-                    job(number)
+                for each in waiting:
+                    each()
             except BaseException as failure:
                 failures.append(failure)
             finally:

@@ -81,6 +81,6 @@ class Integrator(Landscape):
 
 
 def _sine(x: Value) -> Value:
-    """Within 0.1% up to the longest step. Any odd function would do: it only names the step."""
+    """Within 0.3% up to a quarter turn. Any odd function would do: it only names the step."""
     square = x * x
     return x * (1 + square * (square * (1 / 120) - 1 / 6))

@@ -169,7 +169,7 @@ def _other_slopes(density: Density, chains: Chains, best: Mode) -> list[Array]:
     if not coordinates.size:
         return []
     # A narrow mode attracts few starts, so a cheap density is scanned more finely, and farther.
-    numbers = sum(array.size for array in density.program.arrays.values()) + len(best.position)
+    numbers = chains.reads + len(best.position)
     count = min(_SCAN_READS // numbers, _SCAN_POINTS) // coordinates.size
     levels = _levels(count, 4) if count > 20 else _levels(10)
     which, rows = coordinates.repeat(len(levels)), np.arange(coordinates.size * len(levels))

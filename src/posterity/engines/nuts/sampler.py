@@ -21,7 +21,7 @@ from .density import Density
 from .metric import Metric
 from .modes import find_modes, heavy_values
 from .verdict import DIVERGENT_SHARE, Verdict
-from .warmup import LONG_WINDOWS, WINDOWS, scatter, warm_up
+from .warmup import LONG_WINDOWS, WINDOWS, scatter, try_single_steps, warm_up
 
 Progress = Callable[[str, float], None]
 
@@ -108,6 +108,7 @@ class Sampler:
         if not self.modes[0].is_peak:
             warm_up(self.density, self.chains, ACCEPTANCE[0], WINDOWS[:2], self._rng)
         warm_up(self.density, self.chains, ACCEPTANCE[0], WINDOWS, self._rng)
+        try_single_steps(self.chains)
 
     def _resume(self, tuning: Mapping[str, Array]) -> Array:
         """Take up an earlier fit's tuning, if it is for as many unknowns; return where to start."""
@@ -135,8 +136,8 @@ class Sampler:
         # What to try, once each, when this many times the least draws seem to be needed.
         mends = [(6, self._retune), (16, self._straighten)]
         run = self._draw(least)
-        numbers = sum(array.size for array in self.density.program.arrays.values())
-        budget = self.chains.gradients + np.clip(_MOST_READS / (numbers + 1), *MOST_GRADIENTS)
+        allowed = np.clip(_MOST_READS / (self.chains.reads + 1), *MOST_GRADIENTS)
+        budget = self.chains.gradients + allowed
         while True:
             diverging = run.statistics["diverging"]
             count = diverging.shape[1]

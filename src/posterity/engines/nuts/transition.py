@@ -13,6 +13,7 @@ from .points import COMMON
 
 STATISTICS = ("lp", "energy", "acceptance_rate", "n_steps", "diverging", "step_size")
 LONGEST_STEP = 1.15  # Three of these pass half a turn, which ends a trajectory.
+QUARTER_TURN = 1.48  # On a normal, one step of this length forgets where it began.
 DEEPEST = 10
 SPLITS = 16  # A transition that takes this many times its most steps counts as divergent.
 POINTS = 7  # Both ends, the leading point, two proposals, a spare, and one for the integrator.
@@ -65,8 +66,9 @@ class _Sampler(Integrator):
             step = args["step"].load()
             self._transition(self.space.at(args["normals"] + args["size"] * draws.counter), step)
             acceptance = self.accepted.value / self.leaves.value
-            change = _exp(args["gain"] * (acceptance - args["target"]))
-            args["step"].store(_at_most(step * change, LONGEST_STEP))
+            with code.when(args["gain"] > 0):
+                change = _exp(args["gain"] * (acceptance - args["target"]))
+                args["step"].store(_at_most(step * change, LONGEST_STEP))
             self._record(draws.counter, acceptance, step)
         args["current"].store(self.chosen.value)
 

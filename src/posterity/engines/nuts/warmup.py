@@ -10,11 +10,13 @@ from .density import Density
 from .metric import estimate
 from .modes import Mode
 from .pulls import recentre
-from .transition import DEEPEST, LONGEST_STEP
+from .transition import DEEPEST, LONGEST_STEP, QUARTER_TURN
 
 WINDOWS = (25, 50, 100)  # Draws a chain between one tuning and the next.
 LONG_WINDOWS = (200, 400)
 _NEARLY_LONGEST = 1.08
+_COSTLY = 100_000  # Numbers that a gradient reads.
+_SINGLE_ACCEPTANCE = 0.88
 _MOST_NUMBERS = 1 << 24  # Positions that one estimate of the metric looks at, times their size.
 
 
@@ -37,6 +39,7 @@ def warm_up(
     rng: np.random.Generator,
 ) -> None:
     """Stops as soon as the longest step is accepted often enough, since nothing is left to gain."""
+    chains.step, chains.depth = min(chains.step, LONGEST_STEP), DEEPEST
     _window(chains, 10, target, gain=1, depth=6)
     for number, size in enumerate(windows):
         run = _window(chains, size, target, depth=8 if size < 100 else DEEPEST)
@@ -54,6 +57,19 @@ def warm_up(
     # Three steps a little too long are better than the seven that a shorter step would take.
     if chains.step > 0.9 and target < 0.9:
         chains.step = max(chains.step, _NEARLY_LONGEST)
+
+
+def try_single_steps(chains: Chains) -> None:
+    """Where gradients are dear and the posterior is all but normal, take one a draw, not three."""
+    if chains.reads < _COSTLY or chains.step < _NEARLY_LONGEST:
+        return
+    usual, chains.step = chains.step, QUARTER_TURN
+    trial = chains.run(np.empty((len(chains.members), 25, 0)), 0, depth=1)
+    acceptance = trial.statistics["acceptance_rate"].mean()
+    if acceptance > _SINGLE_ACCEPTANCE:
+        chains.depth = 1
+    else:
+        chains.step = usual
 
 
 def _refine(density: Density, chains: Chains, points: Array, rng: np.random.Generator) -> None:
