@@ -46,6 +46,13 @@ def test_expressions_are_exact(expression, mean):
     assert (found.mean(), found.mcse_mean()) == (approx(mean, rel=1e-6, abs=0), 0)
 
 
+def test_one_value_of_a_long_tailed_count_is_exact():
+    posterior = fit("y ~ Geometric(p); p ~ Beta(1, 1)", {"y": 3})
+    for value, chance in (0, 1 / 3), (1, 4 / 21), (0.5, 0), (-1, 0):
+        found = ask(posterior, f"y == {value}")
+        assert (found.mean(), found.mcse_mean()) == (approx(chance), 0)
+
+
 def test_predictive_weights():
     values, weights = ask(fit(GLOBE, {"W": 6, "N": 9}), "W").weights()
     assert weights == approx(stats.betabinom(9, 7, 4).pmf(values))
@@ -99,6 +106,7 @@ def test_dirichlet():
 def test_a_b_test():
     data = {"arm": ["B", "A"], "sales": [150, 120], "visits": [1000, 1000]}
     posterior = fit("sales ~ Binomial(visits, p[arm]); p[arm] ~ Beta(1, 1)", data)
+    assert ask(posterior, 'p["A"]').mean() == approx(0.12075848)
     assert ask(posterior, 'p["A"]').sd() == approx(0.010288746)
     assert ask(posterior, 'p["B"] > p["A"]').mean() == approx(0.97506784)
     assert ask(posterior, 'p["B"] - p["A"]').cdf(0) == approx(1 - 0.97506784, abs=1e-6)

@@ -6,6 +6,7 @@ from pytest import approx
 from scipy import integrate, stats
 from solving import ask, fit, prior
 
+from posterity.engines.tallies import densest
 from posterity.errors import ModelError, UnreliableFit
 
 GLOBE = {"W": 6, "N": 9}
@@ -167,6 +168,21 @@ def test_a_bound_that_moves():
     assert [b.mean(), b.quantile(0.2)] == approx([exact.mean(), exact.ppf(0.2)])
     assert ask(posterior, "a").mean() == approx(exact.mean() + 1)
     assert (ask(posterior, "a - b").draws() >= 0).all()
+
+
+def test_quantiles_of_a_sum_beside_a_bound():
+    y = np.random.default_rng(2).gamma(3, 1, 20)
+    posterior = fit("y ~ Uniform(a, b); a ~ Normal(0, 3); b ~ Normal(8, 3)", {"y": y})
+    middle, chances = ask(posterior, "(a + b) / 2"), np.array([0.055, 0.945])
+    below = middle.draws().reshape(-1, 1) < middle.quantile(chances)
+    assert below.mean(0) == approx(chances, abs=0.015)
+
+
+def test_a_prediction_whose_far_tail_overflows():
+    y = ask(prior("y ~ Pareto(1, b); b ~ Gamma(2, 1)"), "y")
+    # P(y > t) = (1 + log t)^-2.
+    assert y.quantile([0.5, 0.9]) == approx(np.exp(np.array([0.5, 0.1]) ** -0.5 - 1), rel=1e-5)
+    assert densest(np.append(np.linspace(0, 1, 999) ** 2, np.inf)[:, None]) < 0.05
 
 
 def test_an_exponential_wall_is_no_step():

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..distributions import At, Domain, Integers
-from ..graph import ONE, Array, Expr, Op, inputs, square, substitute
+from ..graph import ONE, Array, Expr, Op, exp, inputs, square, substitute
 from ..joint import is_discrete
 from .basis import MAX_QUANTILES, Basis, Rule, chunks, normal_rule, through
 from .laws import Curve, Law, Weighted
@@ -18,6 +18,7 @@ from .target import Unsuited
 ACCURACY = 1e-7
 _SHORT_LIST = 256
 _MAX_TERMS = 40_000_000
+_LARGEST_LOG = 710  # Whose sinh is still a number.
 
 # Which points, and the mean and variance given each of them, as (point, element).
 Conditional = Iterator[tuple[slice, Array, Array]]
@@ -66,6 +67,9 @@ class Outcome:
         try:
             return iter(list(self._by_sums(rule)))
         except Unsuited:
+            if (value := self._equated()) is not None:
+                chance = exp(substitute([self._log_density], {self.node: value})[0])
+                return by_formulas(self.question, chance, chance * (1 - chance), rule)
             if not compared:
                 raise
             return self._by_tails(rule, *compared)
@@ -86,6 +90,14 @@ class Outcome:
         if variable is not self.node or self.node in inputs(bound):
             return None
         return bound, is_below
+
+    def _equated(self) -> Expr | None:
+        """The value, if the expression is `count == value`, which needs no sum down a long tail."""
+        if self.expr.op is not Op.EQUAL or not isinstance(self.distribution.support(), Integers):
+            return None
+        others = [each for each in self.expr.args if each is not self.node]
+        is_plain = len(others) == 1 and self.question.nodes.isdisjoint(inputs(*others))
+        return others[0] if is_plain else None
 
     def _at(self, values: dict[Expr, Array], count: int) -> At:
         return At(values, self.joint.sizes, self.expr.axes, (count,))
@@ -203,9 +215,8 @@ class Outcome:
             if count == 1:
                 return np.asarray(low)
             # On this scale a few wild points in the tails do not slow the search.
-            inner = solve(
-                lambda u: cdf(np.sinh(u)) - chances, np.arcsinh(low), np.arcsinh(high), 1e-300
-            )
+            ends = np.arcsinh([low, high]).clip(-_LARGEST_LOG, _LARGEST_LOG)
+            inner = solve(lambda u: cdf(np.sinh(u)) - chances, ends[0], ends[1], 1e-300)
             return np.where(chances <= 0, low, np.where(chances >= 1, high, np.sinh(inner)))
 
         error = 0.0

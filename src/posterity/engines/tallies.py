@@ -44,7 +44,8 @@ def densest(x: Array) -> Array:
     """The peak of a kernel density estimate, reflected at the ends for modes on a bound."""
     peaks = []
     for column in x.T:
-        least, lower, middle, upper, most = np.quantile(column, [0, 0.25, 0.5, 0.75, 1])
+        chances = [0, 0.25, 0.5, 0.75, 1]  # Draws may be infinite, so none are interpolated.
+        least, lower, middle, upper, most = np.quantile(column, chances, method="nearest")
         spread = upper - lower
         if not 0 < spread < np.inf:
             peaks.append(middle)

@@ -272,4 +272,5 @@ def _divided(panels: Panels, parts: int, log_density: LogDensity) -> Panels:
     panel, left, right = between(np.arange(len(panels)).repeat(parts + 1), panels.edges(parts)[1])
     line = panels.line[panel]
     logs = log_density(line.repeat(POINTS), places_within(left, right).ravel())
-    return Panels(line, left, right, np.where(logs < np.inf, logs, -np.inf).reshape(-1, POINTS))
+    found = Panels(line, left, right, np.where(logs < np.inf, logs, -np.inf).reshape(-1, POINTS))
+    return found.only(found.log_masses > -np.inf)  # Some parts may lie wholly beyond a bound.
