@@ -40,6 +40,7 @@ def test_each_subset_is_its_own_fit():
     both = COIN.fit_each(data, ["shop", "day"])
     assert both.labels == [("a", "1"), ("b", "1"), ("b", "2")]
     assert both.belief("b", 2)["p"].mean() == pytest.approx(3 / 11)
+    assert both.belief("b", 2.0)["p"].mean() == pytest.approx(3 / 11)
 
 
 def test_a_failed_subset_is_named():

@@ -56,6 +56,13 @@ def test_a_prior_may_bring_its_own_unknowns():
         post.sensitivity("a ~ Normal(0, 1)")
 
 
+def test_a_prior_may_be_stated_through_a_link(globe):
+    # A standard logistic on the log odds is flat on the chance.
+    found = globe.sensitivity("logit(p) = a\na ~ Logistic(0, 1)")
+    assert found.quantities == ["p"]
+    assert found.mean[1] == pytest.approx(7 / 11)
+
+
 def test_labels_are_followed_by_their_chances():
     post = fit(
         'y ~ Bernoulli(if(c == "fair", 0.5, 1))\nc ~ Candidates(["fair", "bent"], [4, 1])', {"y": 1}
@@ -70,6 +77,9 @@ def test_labels_are_followed_by_their_chances():
     [
         ("dexp(rate=2)", "dexp(rate=4)", "dexp(rate=1)"),
         ("Uniform(0, 50)", "Uniform(0, 25)", "Uniform(0, 100)"),
+        ("Uniform(1, 9)", "Uniform(3, 7)", "Uniform(0, 13)"),
+        ("Uniform(0.25, 0.75)", "Uniform(0.375, 0.625)", "Uniform(0, 1)"),
+        ("Uniform(0.5, 1)", "Uniform(0.625, 0.875)", "Uniform(0.25, 1)"),
         ("Uniform(0, 1)", "Beta(4, 4)", "Beta(0.25, 0.25)"),
         ("Gamma(4, 2)", "Gamma(16, 8)", "Gamma(1, 0.5)"),
         ("HalfNormal(sd(x))", "HalfNormal(0.5 * (sd(x)))", "HalfNormal(2 * (sd(x)))"),

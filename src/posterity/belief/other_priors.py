@@ -9,7 +9,19 @@ from ..graph import inputs
 from ..joint import Joint
 from ..joint.outline import Declaration, Outline
 from ..joint.wording import listing, numeral
-from ..notation import Binary, Call, Draw, Name, Node, Number, Statement, Vector, parse, written
+from ..notation import (
+    Binary,
+    Call,
+    Definition,
+    Draw,
+    Name,
+    Node,
+    Number,
+    Statement,
+    Vector,
+    parse,
+    written,
+)
 
 Statements = tuple[Statement, ...]
 
@@ -34,21 +46,24 @@ _POWERS: dict[str, dict[str, int]] = {
 
 
 def with_stated(joint: Joint, text: str) -> Statements:
-    """The model with the priors in `text`. They may bring in unknowns of their own."""
+    """The model with the priors in `text`, which may define an unknown by others of their own."""
     new = parse(text, "<prior>")
-    old, stated = Outline(joint.statements).declarations, Outline(new).declarations
+    old, outline = Outline(joint.statements).declarations, Outline(new)
+    stated: dict[str, Declaration | Definition] = {**outline.declarations, **outline.definitions}
     unknowns = [each.name for each in joint.unknowns]
     mend = f"Give a prior to any of {listing(unknowns)}."
-    for name in [name for name in stated if name in old]:
+    replaced = [name for name in stated if name in old]
+    for name in replaced:
         if name in [each.name for each in joint.observed]:
             raise ModelError(stated[name].span, f"`{name}` is observed, so it has no prior", mend)
-        if [x.name for x in stated[name].indices] != [x.name for x in old[name].indices]:
+        indices = outline.declarations[name].indices if name in outline.declarations else ()
+        if [x.name for x in indices] != [x.name for x in old[name].indices]:
             message = f"the model has `{written(old[name].target)}`, with another index"
             raise ModelError(stated[name].span, message, "Write it as the model does.")
-    if not stated.keys() & old.keys():
+    if not replaced:
         span = next((each.span for each in stated.values()), None)
         raise ModelError(span, "this is not a prior for any unknown of the model", mend)
-    return _swapped(joint.statements, [old[name] for name in stated if name in old], new)
+    return _swapped(joint.statements, [old[name] for name in replaced], new)
 
 
 def with_rescaled(joint: Joint) -> dict[str, Statements]:
@@ -129,12 +144,14 @@ def _rescaled(call: Call, law: Distribution, factor: float, joint: Joint) -> Cal
 
 
 def _rescaled_uniform(call: Call, law: Uniform, factor: float, joint: Joint) -> Call:
-    """A bound of 0, and those of a probability, are taken to be nature's, so they stay."""
+    """A bound of 0, and those of a probability, are taken to be nature's, and are not crossed."""
     lower, upper = constant(law.lower, joint), constant(law.upper, joint)
     if lower is None or upper is None or lower.ndim or upper.ndim:
         return call
     name, fixed = "Uniform", 0 if lower * upper == 0 else (lower + upper) / 2
     numbers = [fixed + factor * (bound - fixed) for bound in (lower, upper)]
+    if lower >= 0:
+        numbers = [max(numbers[0], 0), min(numbers[1], 1) if upper <= 1 else numbers[1]]
     if lower == 0 and upper == 1:
         name, numbers = "Beta", [factor**-2] * 2
     args = tuple(Number(float(each), call.span) for each in numbers)

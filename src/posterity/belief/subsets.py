@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..data import Column, Dataset
+from ..data.numerals import number_label
 from ..errors import DataError, ModelError
 from ..findings import Finding
 from ..graph import Array
@@ -99,7 +100,8 @@ class Fits(Table):
 
     def belief(self, *label: object) -> Belief:
         """One subset's whole fit, with the draws that its figures came from."""
-        parts = tuple(map(str, label[0] if label and isinstance(label[0], tuple) else label))
+        given = label[0] if label and isinstance(label[0], tuple) else label
+        parts = tuple(number_label(str(each), None) for each in given)
         if (key := parts[0] if len(parts) == 1 else parts) not in self.labels:
             mend = f"The subsets are {listing([str(each) for each in self.labels])}."
             raise ModelError(None, f"there is no subset `{key}`", mend)
