@@ -47,6 +47,17 @@ def test_engines_agree(seed):
             assert ask(posterior, "t").hdi(0.9) == approx(ask(reference, "t").hdi(0.9), abs=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_engines_agree_on_a_finite_unknown(seed):
+    """An unknown that nothing depends on lets the other engines in, and changes no answer."""
+    model, data, _ = random_problem(7 * seed + 6)
+    exact = ask(fit(model, data, method="enumerate"), "t")
+    for method in "grid", "nuts":
+        spare = f"{model}; z ~ Normal(u, 1); u ~ Normal(0, 1)"
+        found = ask(fit(spare, data | {"z": 0}, seed, method=method), "t")
+        assert found.mean() == approx(exact.mean(), abs=4 * found.mcse_mean() + 1e-7)
+
+
 @pytest.mark.parametrize("seed", range(20, 34))
 def test_any_split_into_updates_gives_the_single_fit(seed):
     text, data, _ = random_problem(seed)
