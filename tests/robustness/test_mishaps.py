@@ -7,10 +7,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from pictured import LINE, POOLED, fit, people, sites
+from random_graphs import GROUPS, ROWS
 
+from posterity import graph as g
 from posterity.cli import run
+from posterity.native import Kernel
 
 DEMO = Path(__file__).parents[2] / "examples" / "demo"
 FIT = ["fit", str(DEMO / "model.txt"), str(DEMO / "data.csv"), "--seed", "1", "--json"]
@@ -65,3 +69,20 @@ def test_fits_and_questions_from_several_threads():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(job, range(8))) == list(map(job, range(8)))
+
+
+def test_threads_that_share_compiled_code_do_not_share_its_working_memory():
+    effects, group = g.placeholder("effects", GROUPS), g.placeholder("group", ROWS)
+    result = g.total(g.softplus(g.gather(g.exp(effects), GROUPS, group)), ROWS)
+    sizes = {ROWS: 5000, GROUPS: 300}
+    program = Kernel(result, [], [effects], sizes).bind({group: np.arange(5000) % 300}, sizes)
+    batches = np.random.default_rng(0).normal(size=(8, 1000, 300))
+    with ThreadPoolExecutor(4) as pool:
+        for batch, (found, _) in zip(batches, list(pool.map(program, batches)), strict=True):
+            assert np.array_equal(found, program(batch)[0])
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_named(capsys):
+    assert run([*FIT, "--save", "/dev/full"]) == 2
+    assert "cannot be written: no space left on device" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 """A graph compiled, and then bound to data."""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -98,7 +99,7 @@ class Program:
         self.free, self.outputs = Packing(kernel.free, sizes), Packing(kernel.outputs, sizes)
         self.arrays: dict[Slot, Array] = {}
         self._lay_out([slot for slot in kernel.source.slots if slot.node is not None])
-        self._own = Workspace(self)
+        self._threads = threading.local()
 
     @cached_property
     def doubled(self) -> "Program":
@@ -154,9 +155,11 @@ class Program:
         padded = np.zeros(positions.size + SLACK)
         padded[: positions.size] = positions.ravel()
         results, outputs = np.empty(batch), np.empty((*batch, self.outputs.size))
+        if not hasattr(self._threads, "workspace"):  # One belief may be asked from many threads.
+            self._threads.workspace = Workspace(self)
         batch_runner()(
             kernel=self.kernel.address,
-            frame=self._own.address,
+            frame=self._threads.workspace.address,
             positions=padded.ctypes.data,
             outputs=outputs.ctypes.data,
             results=results.ctypes.data,
