@@ -5,7 +5,8 @@ import pytest
 from scipy import special, stats
 
 import posterity as po
-from posterity.engines import drawn
+from posterity.engines import drawn, posterior, tallies
+from posterity.simulate import chunks
 
 
 def test_a_prediction_has_the_outcome_and_its_expected_value(water):
@@ -199,3 +200,35 @@ def test_a_prediction_too_large_to_hold_has_the_same_figures(sampled, monkeypatc
     for column in "mean", "expected 5.5%", "expected 94.5%":
         assert streamed[column] == pytest.approx(held[column])
     assert streamed["sd"][150:] == pytest.approx(streamed["y"].draws.std((0, 1), ddof=1))
+
+
+@pytest.mark.parametrize("by", [None, "g"])
+def test_a_compiled_effect_equals_the_plain_one(by, monkeypatch):
+    rng = np.random.default_rng(0)
+    data = {"x": rng.normal(size=50), "g": np.arange(50) % 3, "y": rng.integers(1, 4, 50)}
+    text = "y ~ Categorical(softmax(0, a[g], b * x))\na[g] ~ Normal(0, 1)\nb ~ Normal(0, 1)"
+    post = po.Model(text).fit(data, seed=1, checks=False)
+    plain = post.effect("x", start=0, end=1, by=by).draws
+    monkeypatch.setattr(drawn, "WORTH_COMPILING", 0)
+    compiled = post.effect("x", start=0, end=1, by=by).draws
+    assert compiled == pytest.approx(plain, abs=1e-12)
+    assert not np.array_equal(compiled, plain)
+
+
+def test_many_rows_take_fewer_draws_and_say_so_in_their_errors(sampled, monkeypatch):
+    whole = sampled.predict().expected["y"]
+    monkeypatch.setattr(posterior, "ROW_DRAWS", 0)
+    monkeypatch.setattr(drawn, "MAX_HELD_VALUES", 2000)
+    monkeypatch.setattr(chunks, "ROW_CELLS", 3000)
+    thin = sampled.predict().expected["y"]
+    assert thin.draws.shape[:2] == (4, 250)
+    assert np.median(thin.mcse() / whole.mcse()) > 1.5
+    assert np.all(np.abs(thin.mean() - whole.mean()) < 5 * thin.mcse())
+
+
+@pytest.mark.parametrize("method", ["linear", "inverted_cdf"])
+def test_quantiles_are_numpy_s(method):
+    x = np.random.default_rng(0).normal(size=(200, 4))
+    x[5, 1], chances = np.nan, np.array([0, 0.055, 0.25, 0.5, 0.999, 1])
+    found = tallies.quantiles(x, chances, is_discrete=method != "linear")
+    np.testing.assert_allclose(found, np.quantile(x, chances, 0, method=method))

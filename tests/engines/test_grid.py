@@ -6,6 +6,7 @@ from pytest import approx
 from scipy import integrate, stats
 from solving import ask, fit, prior
 
+import posterity as po
 from posterity.engines.tallies import densest
 from posterity.errors import ModelError, UnreliableFit
 
@@ -189,6 +190,15 @@ def test_an_exponential_wall_is_no_step():
     rng = np.random.default_rng(3)
     data = {"x": rng.normal(size=20), "k": rng.poisson(30, 20)}
     assert fit("k ~ Poisson(exp(a + b * x)); a, b ~ Normal(0, 10)", data).method == "grid"
+
+
+def test_an_interval_from_draws_shows_fewer_digits_than_its_exact_mean():
+    x = np.random.default_rng(0).normal(size=300)
+    model = po.Model("y ~ Bernoulli(logistic(a + b * x))\na, b ~ Normal(0, 1)")
+    effect = model.fit({"x": x, "y": x + np.sin(99 * x) > 0}, seed=1).effect("x", start=0, end=1)
+    mean, _, low, high = str(effect).split()[-4:]
+    assert effect.mcse() == 0
+    assert len(mean) > max(len(low), len(high))
 
 
 def test_a_finite_unknown_beside_a_continuous_one():

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..diagnostics import psis
 from ..engines import Posterior
+from ..engines.marginal import QUANTILE_ERROR
 from ..graph import Array, evaluate, inputs, total
 from ..joint import Joint, bind
 from ..show.estimates import Estimates, tails
@@ -65,4 +66,4 @@ def _weighted(draws: Array, weights: Array, error: Array, mass: float) -> Estima
     sd = np.sqrt(np.average((draws - mean) ** 2, 0, weights))
     low, high = np.quantile(draws, tails(mass), 0, weights=weights, method="inverted_cdf")
     unknown = np.full_like(mean, np.nan)
-    return Estimates(mean, sd, low, high, error, unknown, unknown)
+    return Estimates(mean, sd, low, high, error, QUANTILE_ERROR * error, unknown, unknown)

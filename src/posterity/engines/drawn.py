@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..diagnostics import Diagnostics, diagnose, mcse_mean
-from ..graph import Array, Expr, Values, evaluate, ordered, shape_of, widest
+from ..graph import Array, Expr, Values, dependents, evaluate, shape_of, widest
 from ..joint import Joint, Role
 from ..threads import in_threads
 from . import tallies
-from .marginal import Marginal
+from .marginal import QUANTILE_ERROR, Marginal
 from .question import Question, refuse_too_many
+from .target import compiles
 
 MAX_HELD_VALUES = 1 << 23
 WORTH_COMPILING = 1 << 24  # Draws × the rows that an expression sums over.
@@ -77,7 +78,7 @@ class Drawn(Marginal):
             sd = x.std(0, ddof=self.count > 1)
             error = mcse_mean(x.reshape(*self.batch, -1)) if self.chained else sd / self.count**0.5
             ends = tallies.quantiles(x, wanted, is_discrete=is_discrete)
-            return np.stack([x.mean(0), sd, *ends, error])
+            return np.stack([x.mean(0), sd, *ends, error, QUANTILE_ERROR * error])
 
         return self._each(in_one_pass)
 
@@ -141,8 +142,9 @@ class Drawn(Marginal):
         if self._known and not self.question.simulated:
             if expr in self._known:
                 return self._known[expr].reshape(self.count, -1)[:, wanted]
-            width = widest(ordered([expr]), joint.sizes)
-            if wanted == slice(None) and width * self.count > WORTH_COMPILING:
+            live = dependents([expr], self._known)
+            width = widest(live, joint.sizes)
+            if wanted == slice(None) and width * self.count > WORTH_COMPILING and compiles(live):
                 from .compiled import at_draws
 
                 return at_draws(expr, self._known, joint, width).reshape(self.count, -1)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache, cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..graph import Array, Op
 from .basis import Basis
@@ -39,6 +40,19 @@ class Exact(Marginal):
 
     def mcse_mean(self) -> Array:
         return self._moments.error.reshape(self.shape) if self._moments else self.rough.mcse_mean()
+
+    def figures(self, chances: ArrayLike) -> Array:
+        """A mean can be exact where the quantiles come from draws, so each has its own error."""
+        rough, wanted = cache(lambda: self.rough.figures(chances)), np.asarray(chances, float)
+
+        def with_no_error(law: Law) -> Array:
+            ends = law.quantile(wanted[:, None])
+            return np.vstack([ends, np.zeros_like(ends[:1])])
+
+        *ends, end_error = self._ask(with_no_error, lambda: np.delete(rough(), [0, 1, -2], 0))
+        moments = (self.mean(), self.sd(), self.mcse_mean()) if self._moments else None
+        mean, sd, error = moments or rough()[[0, 1, -2]]
+        return np.stack([mean, sd, *ends, error, end_error])
 
     def hdi(self, mass: float) -> Array:
         return self._ask(lambda law: law.hdi(mass), lambda: self.rough.hdi(mass))

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from ..diagnostics import Diagnostics
 from ..graph import Array
 
+QUANTILE_ERROR = 2  # From draws, an interval's end has about this many times the mean's error.
+
 
 class Marginal(ABC):
     """The distribution of an expression. Each answer has one value for each of its elements.
@@ -52,8 +54,10 @@ class Marginal(ABC):
         """The error of the mean, which is 0 where it is exact."""
 
     def figures(self, chances: ArrayLike) -> Array:
-        """The mean, the sd, each quantile and the mean's error, shaped (figure, *shape)."""
-        return np.stack([self.mean(), self.sd(), *self.quantile(chances), self.mcse_mean()])
+        """The mean, sd, each quantile, the mean's error and a quantile's, as (figure, *shape)."""
+        error = self.mcse_mean()
+        ends = self.quantile(chances)
+        return np.stack([self.mean(), self.sd(), *ends, error, QUANTILE_ERROR * error])
 
     def diagnostics(self) -> Diagnostics | None:
         """R-hat and effective sizes, where the answers come from Markov chains."""

@@ -1,7 +1,7 @@
 """A log density, made cheap to evaluate at many points."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -65,6 +65,11 @@ def folded(roots: Sequence[Expr], data: Values, sizes: Sizes) -> dict[Expr, Arra
     return dict(zip(fixed, evaluate_all(fixed, data, sizes), strict=True))
 
 
+def compiles(live: Collection[Expr]) -> bool:
+    """Machine code takes its indices from data only. `live` are the nodes that are not data."""
+    return not any(node.op is Op.GATHER and node.args[1] in live for node in live)
+
+
 class Target:
     """A scalar function of the `free` nodes. It is compiled once that has become worthwhile."""
 
@@ -79,7 +84,7 @@ class Target:
         widths = [math.prod(shape_of(node.axes, sizes)) for node in live]
         self.cost, self.spent = sum(widths), 0
         self._step = max(CHUNK_VALUES // max([1, *widths]), 1)
-        self._compiles = not any(node.op is Op.GATHER and node.args[1] in live for node in live)
+        self._compiles = compiles(live)
         self._program: Program | None = None
 
     def __call__(self, values: Values, count: int) -> Array:

@@ -14,7 +14,6 @@ from .digits import estimate, number, percent
 from .table import Cells, Format
 
 MASS = 0.89
-_QUANTILE_ERROR = 2  # The end of an interval has about this many times the error of the mean.
 
 
 class Asked(NamedTuple):
@@ -51,6 +50,7 @@ class Estimates(NamedTuple):
     lower: Array
     upper: Array
     mcse_mean: Array
+    mcse_ends: Array
     ess_bulk: Array
     rhat: Array
 
@@ -94,13 +94,13 @@ class Estimates(NamedTuple):
         return [
             {"mean": mean, "sd": sd, "interval": [low, high], "mcse_mean": error}
             | {"ess_bulk": ess, "rhat": rhat}
-            for mean, sd, low, high, error, ess, rhat in rows
+            for mean, sd, low, high, error, _, ess, rhat in rows
         ]
 
     def _end(self, value: float, row: int) -> str:
         if float(value).is_integer():  # A count is a count, whatever the error.
             return number(value)
-        return estimate(value, _QUANTILE_ERROR * self.mcse_mean[row], self.sd[row])
+        return estimate(value, self.mcse_ends[row], self.sd[row])
 
 
 def tails(mass: float) -> list[float]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...graph import ZERO, Array, Expr, Op, gradient, pick
+from ...graph import ZERO, Array, Expr, Op, dependents, gradient, pick
 from ...joint import Joint
 from ..basis import Basis, Listed, Rule, through, weighted_law
 from ..drawn import Drawn
@@ -15,7 +15,7 @@ from ..exact import Exact, with_more_draws
 from ..laws import Law
 from ..marginal import Marginal
 from ..posterior import Draws, Points, Solution
-from ..question import Question, has_steps
+from ..question import Question, elements, has_steps
 from ..target import Target, Unsuited, Unsure
 from .mesh import MAX_ERROR, Budget, Lines, Mesh, Nowhere
 from .sections import Function, Sections, SideBySide, along_one_line
@@ -27,6 +27,7 @@ PATIENT = Budget(points=3e7, operations=6e10)
 _USUAL_POINTS = {1: 400, 2: 100_000}
 _PARTS = {1: (1, 2, 4, 8, 16, 32, 64), 2: (1, 2, 4)}
 _QUESTION_POINTS = 1e6
+_MOST_STEPS = 150  # Of arithmetic, in an expression whose quantiles are found on a plane.
 _MOST_ELEMENTS = 12  # That get exact quantiles one at a time.
 
 
@@ -132,6 +133,9 @@ class OnMesh(Basis):
                 value = self._function(question.about(node))
                 rising = along_one_line(self.mesh.outer_lines(), value)
                 return rising if node is expr else through(question, node, rising)
+        live = dependents([expr], question.nodes)
+        if self.space.dimensions > 1 and elements(live, question.joint) > _MOST_STEPS:
+            raise Unsuited("too much arithmetic at each point")
         if expr.axes:
             if math.prod(question.shape) > _MOST_ELEMENTS or len(expr.axes) > 1:
                 raise Unsuited("too many elements")
