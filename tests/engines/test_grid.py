@@ -179,6 +179,15 @@ def test_quantiles_of_a_sum_beside_a_bound():
     assert below.mean(0) == approx(chances, abs=0.015)
 
 
+def test_quantiles_of_a_ratio_whose_divisor_crosses_zero():
+    a, chances = stats.norm(0.3), np.array([0.9, 0.99, 0.999])
+    found = ask(prior("a ~ Normal(0.3, 1)"), "1 / a").quantile(chances)
+    assert a.cdf(0) + a.sf(1 / found) == approx(chances)
+    # The ratio of two independent standard normals is Cauchy.
+    share = ask(prior("a, b ~ Normal(0, 1)"), "a / (a + b)").quantile([0.025, 0.975])
+    assert stats.cauchy(0.5, 0.5).cdf(share) == approx([0.025, 0.975], abs=5e-4)
+
+
 def test_a_prediction_whose_far_tail_overflows():
     y = ask(prior("y ~ Pareto(1, b); b ~ Gamma(2, 1)"), "y")
     # P(y > t) = (1 + log t)^-2.

@@ -11,14 +11,13 @@ from ..joint import is_discrete
 from .basis import MAX_QUANTILES, Basis, Rule, chunks, normal_rule, through
 from .laws import Curve, Law, Weighted
 from .question import Question, candidates, slope
-from .roots import solve
+from .roots import LARGEST_ARCSINH, solve
 from .tallies import fits_a_table
 from .target import Unsuited
 
 ACCURACY = 1e-7
 _SHORT_LIST = 256
 _MAX_TERMS = 40_000_000
-_LARGEST_LOG = 710  # Whose sinh is still a number.
 
 # Which points, and the mean and variance given each of them, as (point, element).
 Conditional = Iterator[tuple[slice, Array, Array]]
@@ -215,7 +214,7 @@ class Outcome:
             if count == 1:
                 return np.asarray(low)
             # On this scale a few wild points in the tails do not slow the search.
-            ends = np.arcsinh([low, high]).clip(-_LARGEST_LOG, _LARGEST_LOG)
+            ends = np.arcsinh([low, high]).clip(-LARGEST_ARCSINH, LARGEST_ARCSINH)
             inner = solve(lambda u: cdf(np.sinh(u)) - chances, ends[0], ends[1], 1e-300)
             return np.where(chances <= 0, low, np.where(chances >= 1, high, np.sinh(inner)))
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..graph import Array
 
 EPSILON = float(np.finfo(float).eps)
+LARGEST_ARCSINH = 710.0  # Of any float. A search on that scale needs finite ends.
 _MAX_STEPS = 200
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ...graph import ZERO, Array, Expr, Op, dependents, gradient, pick
+from ...graph import ZERO, Array, Expr, Op, dependents, gradient, ordered, pick
 from ...joint import Joint
 from ..basis import Basis, Listed, Rule, through, weighted_law
 from ..drawn import Drawn
@@ -155,8 +155,10 @@ class OnMesh(Basis):
         if np.isnan((law := Sections(next(self._lines()), value)).values).any():
             raise Unsuited("the expression is not always a number")
         if law.turns_back() or has_steps(expr, space.values):
-            slopes = gradient(space.in_coordinates(expr), list(space.columns))
-            basis = self.adapted(question, ZERO, [each for each in slopes if each is not ZERO])
+            lifted = space.in_coordinates(expr)
+            slopes = [each for each in gradient(lifted, list(space.columns)) if each is not ZERO]
+            poles = [each.args[1] for each in ordered([lifted]) if each.op is Op.DIV]
+            basis = self.adapted(question, ZERO, [*slopes, *poles])
         for lines in basis._lines():
             law = Sections(lines, value)
             if not 1e-6 < (error := law.error()) < 5e-3:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...graph import Array
 from ..laws import Curve, Law, Weighted
-from ..roots import solve
+from ..roots import LARGEST_ARCSINH, solve
 from .mesh import Lines
 from .panels import POINTS
 
@@ -68,7 +68,8 @@ class Sections(Law):
         lower, middle, upper = self.rough.quantile(np.array([[0.1], [0.5], [0.9]])).ravel()
         scale = (upper - lower) or 1.0
         low, high = (self.rough.quantile((chances + by).clip(0, 1)) for by in (-0.15, 0.15))
-        a, b = (np.arcsinh((end - middle) / scale) for end in (low, high))
+        ends = np.arcsinh((np.array([low, high]) - middle) / scale)  # A point may be on a pole.
+        a, b = np.fmin(ends, LARGEST_ARCSINH).clip(min=-LARGEST_ARCSINH)
         found = solve(lambda u: self.cdf(middle + scale * np.sinh(u)) - chances, a, b, 1e-11)
         inner = middle + scale * np.sinh(found)
         return np.where(chances <= 0, low, np.where(chances >= 1, high, inner))
