@@ -14,7 +14,7 @@ from ..joint import Variable, is_discrete
 MOST_POINTS = 20_000  # Of an exact posterior, used as they are.
 MOST_DRAWS, FEWEST_DRAWS = 2000, 200
 HELD_VALUES = 600_000  # Between those limits, the draws are thinned to this many numbers.
-_FEWEST_FRESH_DRAWS = 8  # Draws that must be made cost time too; so few serve only for misfit.
+_FEWEST_FRESH_DRAWS = 1  # Draws that must be made cost time too, and one serves for misfit.
 _NEGLIGIBLE_WEIGHT = 1e-14
 
 
