@@ -46,7 +46,7 @@ class Kernel:
     ) -> None:
         target = target or host()
         shaped = [(x, x.axes) if isinstance(x, Expr) else x for x in outputs]
-        self._recipe = result, shaped, free, sizes, target
+        self.recipe = result, shaped, free, sizes, target
         self.free, self.outputs = [node.axes for node in free], [axes for _, axes in shaped]
         self.source = emit(result, shaped, free, lambda axis: size_of(axis, sizes), target.width)
         self._library = load(self.source.ir, target)
@@ -54,7 +54,7 @@ class Kernel:
 
     def doubled(self) -> "Kernel":
         """A kernel of two positions, whose outputs are the result and the outputs at each."""
-        result, shaped, free, sizes, target = self._recipe
+        result, shaped, free, sizes, target = self.recipe
         twins = {node: placeholder(f"#twin {node.detail}", *node.axes) for node in free}
         first = [(result, ()), *shaped]
         second = zip(substitute([x for x, _ in first], twins), [x for _, x in first], strict=True)
