@@ -210,3 +210,7 @@ def test_workbook_refusals(tmp_path):
         sheet.write("XFD1000000", 1)
     with pytest.raises(DataError, match="more than the limit of 200,000,000 cells"):
         read("vast.xlsx", WANTED)
+
+
+def test_a_frame_with_a_column_called_read_is_not_taken_for_a_file():
+    assert read(pd.DataFrame({"read": [1.5, 2]}))["read"].numbers().tolist() == [1.5, 2]

@@ -43,8 +43,8 @@ def read(
         return combine([read(part, wanted, sheet=sheet) for part in source], overriding=True)
     if isinstance(source, np.ndarray) and source.dtype.names:
         return from_mapping({name: source[name] for name in source.dtype.names})
-    if hasattr(source, "read"):
-        content = source.read()
+    if callable(reader := getattr(source, "read", None)):  # A data frame may have such a column.
+        content = reader()
         raw = content.encode(errors="replace") if isinstance(content, str) else content
         return _read_file(raw, str(getattr(source, "name", "<data>")), wanted, sheet)
 
