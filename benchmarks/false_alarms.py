@@ -3,7 +3,7 @@
     python benchmarks/false_alarms.py [--sets 200] [--only WORD] [--show]
 
 A sound data set is simulated from the model that is then fitted, with its unknowns drawn from
-their priors. The simulators are plain NumPy, and share no code with the library.
+their priors. The simulators are NumPy and SciPy, and share no code with the library.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import stats
 
 import posterity as po
 
@@ -80,6 +81,14 @@ def mirrored(rng):
     return {**regression(rng, rows=30), "z": rng.normal(4, 0.1, 30)}
 
 
+def narrow(rng):
+    """A mode at a random place below 0 holds 20%, and is 250 times narrower than its prior."""
+    place = rng.uniform(-4, -1)
+    densities = stats.norm.pdf([place, 2], 0, np.hypot(5, [0.02, 0.5]))
+    share = 1 / (1 + 4 * densities[0] / densities[1])
+    return {**regression(rng, rows=30), "z": 0, "place": place, "share": share}
+
+
 def raises(check):
     return lambda fit: fit is not None and any(each.check == check for each in fit.findings)
 
@@ -119,6 +128,12 @@ FAULTS = {
     "second mode holding 20%": Case(
         f"{REGRESSION}; z ~ Normal(theta ^ 2, 0.1); theta ~ Normal({np.log(4):.4f}, 2)",
         mirrored,
+        weighed_or_refused,
+    ),
+    "narrow second mode holding 20%": Case(
+        f"{REGRESSION}; theta ~ Normal(0, 5); z ~ Mixture([share, 1 - share], "
+        "[Normal(theta - place, 0.02), Normal(theta - 2, 0.5)])",
+        narrow,
         weighed_or_refused,
     ),
 }
