@@ -73,13 +73,20 @@ def _machine(target: Target) -> Any:
 _PASSES = ("sroa", "instruction_combine", "simplify_cfg", "loop_rotate")
 
 
+class _PassManager(llvm.ModulePassManager):  # type: ignore[misc]
+    """llvmlite's own inherits an empty `_dispose` first, and so leaks 8 kB for each model."""
+
+    def _dispose(self) -> None:
+        llvm.newpassmanagers.NewPassManager._dispose(self)
+
+
 def _compile(ir: str, target: Target) -> bytes:
     machine = _machine(target)
     # A context of its own frees the module's constants and types with it.
     with llvm.create_context() as context, llvm.parse_assembly(ir, context) as module:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()
-        passes = llvm.create_new_module_pass_manager()
+        passes = _PassManager()
         for name in _PASSES:
             getattr(passes, f"add_{name}_pass")()
         passes.run(module, llvm.create_pass_builder(machine, llvm.PipelineTuningOptions()))
