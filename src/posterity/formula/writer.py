@@ -11,7 +11,7 @@ from ..data.wanted import fold
 from ..distributions.correlated import MOST_CORRELATED
 from ..errors import DataError, ModelError, printable
 from ..joint.outline import is_call
-from ..notation import PRECEDENCE, Definition, Name, Node, children, names_in, written
+from ..notation import PRECEDENCE, Definition, Name, Node, children, names_in
 from ..notation.formula import Formula, Varying, parse_formula
 from ..notation.printer import spelt
 from .design import Moments, Predictor, predictors, related, spreads
@@ -167,7 +167,7 @@ class _Writer:
         """A column that groups the rows."""
         name = self.sheet.subject(node)
         if name.name != "row" and len(self.sheet.column(name).labels(case_matters=True).levels) < 2:
-            message = f"`{written(name)}` has fewer than two labels, so nothing can vary by it"
+            message = f"`{name.name}` has fewer than two labels, so nothing can vary by it"
             raise ModelError(node.span, message, "Leave this group term out.")
         return name
 

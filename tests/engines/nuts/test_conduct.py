@@ -125,6 +125,14 @@ def test_a_mixture_whose_labels_can_swap_is_pointed_to_ordered():
         sample(joint_of(text, {"y": y}), seed=1)
 
 
+def test_an_exact_fit_is_named_as_the_cause():
+    x = np.random.default_rng(0).normal(size=50)
+    with pytest.raises(po.UnreliableFit, match="fits `y` exactly") as caught:
+        sample(joint_of(LINE, {"x": x, "y": 1 - 2 * x}), seed=1)
+    assert list(caught.value.unknowns) == ["s"]
+    assert sample(joint_of(LINE, {"x": x, "y": (1 - 2 * x).round(8)}), seed=1)
+
+
 def test_impossible_data_are_refused():
     text = "y ~ Uniform(a, a + b)\na ~ Normal(0, 5)\nb ~ Beta(2, 2)"
     with pytest.raises(po.UnreliableFit, match="impossible"):

@@ -20,7 +20,7 @@ from .chains import Chains, Run
 from .density import Density
 from .metric import Metric
 from .modes import find_modes, heavy_values
-from .verdict import DIVERGENT_SHARE, Verdict
+from .verdict import DIVERGENT_SHARE, Verdict, require_noise
 from .warmup import LONG_WINDOWS, WINDOWS, scatter, try_single_steps, warm_up
 
 Progress = Callable[[str, float], None]
@@ -139,6 +139,7 @@ class Sampler:
         allowed = np.clip(_MOST_READS / (self.chains.reads + 1), *MOST_GRADIENTS)
         budget = self.chains.gradients + allowed
         while True:
+            require_noise(self.density.joint, self.density.unpack(run.draws))
             diverging = run.statistics["diverging"]
             count = diverging.shape[1]
             is_divergent = diverging.mean() > DIVERGENT_SHARE

@@ -4,13 +4,32 @@ import numpy as np
 
 from ...diagnostics import Diagnostics, diagnose
 from ...errors import UnreliableFit
-from ...graph import Array, Expr, evaluate, inputs
+from ...graph import Array, Expr, absolute, evaluate, inputs
 from ...joint import Joint
 
 MOST_RHAT = 1.01
 LEAST_ESS = 1000
 DIVERGENT_SHARE = 1e-3
 _NAMED = 5
+_ROUNDING = 3e-15  # Of the outcome: noise this small is the arithmetic's own.
+
+
+def require_noise(joint: Joint, draws: dict[Expr, Array]) -> None:
+    """Refuse an outcome that is fitted exactly, since its posterior has no finite total."""
+    values = {**joint.data, **{node: x[:, -1] for node, x in draws.items()}}
+    for outcome in joint.observed:
+        if not (parts := outcome.distribution.standardised()):
+            continue
+        read, is_lost = inputs(parts[1]), parts[1] < _ROUNDING * absolute(outcome.node)
+        if draws.keys().isdisjoint(read) or not values.keys() >= set(read):
+            continue
+        if evaluate(is_lost, values, joint.sizes).mean() > 0.2:
+            raise UnreliableFit(
+                outcome.span,
+                f"the model fits `{outcome.name}` exactly, so its noise shrinks to 0",
+                "Check that no predictor or group was worked out from the outcome, or the reverse.",
+                unknowns=[each.name for each in joint.unknowns if each.node in read],
+            )
 
 
 class Verdict:
