@@ -24,10 +24,12 @@ class Expr:
     detail: Any  # A constant's value, an input's name, or the axis acted on.
     axes: Axes
 
-    def __repr__(self) -> str:
+    def __repr__(self, depth: int = 8) -> str:
+        """Only the top of it: shared parts, written out, can double at every level."""
         if self.op in (Op.CONSTANT, Op.INPUT):
             return str(self.detail)
-        return f"{self.op.name.lower()}({', '.join(map(repr, self.args)) or self.detail.name})"
+        args = ", ".join(each.__repr__(depth - 1) if depth else "…" for each in self.args)
+        return f"{self.op.name.lower()}({args or self.detail.name})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return intern, (self.op, self.args, self.detail, self.axes)

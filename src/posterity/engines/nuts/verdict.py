@@ -12,6 +12,7 @@ LEAST_ESS = 1000
 DIVERGENT_SHARE = 1e-3
 _NAMED = 5
 _ROUNDING = 3e-15  # Of the outcome: noise this small is the arithmetic's own.
+_NOTHING = 1e-100  # For an outcome of 0, which has no size.
 
 
 def require_noise(joint: Joint, draws: dict[Expr, Array]) -> None:
@@ -20,7 +21,7 @@ def require_noise(joint: Joint, draws: dict[Expr, Array]) -> None:
     for outcome in joint.observed:
         if not (parts := outcome.distribution.standardised()):
             continue
-        read, is_lost = inputs(parts[1]), parts[1] < _ROUNDING * absolute(outcome.node)
+        read, is_lost = inputs(parts[1]), parts[1] < _ROUNDING * absolute(outcome.node) + _NOTHING
         if draws.keys().isdisjoint(read) or not values.keys() >= set(read):
             continue
         if evaluate(is_lost, values, joint.sizes).mean() > 0.2:
