@@ -261,3 +261,24 @@ def test_bad_calls():
         po.compare([1])
     with pytest.raises(po.ModelError, match="`a` must be a fit"):
         po.compare({"a": "a.fit"})
+
+
+def test_a_positive_effect_of_a_small_group_keeps_its_whole_prior():
+    groups = np.arange(24) % 12
+    y = np.random.default_rng(1).poisson(8 * np.exp(np.linspace(-1, 1, 12))[groups])
+    y[3] += 25
+    text = "y ~ Poisson(b * a[g])\na[g] ~ Gamma(2, 2)\nb ~ LogNormal(2, 0.001)"
+    loo = fit(text, {"y": y, "g": groups}).loo(refits=0)
+    rate = 2 + np.exp(2)
+    exact = stats.nbinom.logpmf(y, 2 + np.roll(y, 12), rate / (rate + np.exp(2)))
+    mended = loo.methods == "integrated"
+    assert mended[3]
+    assert loo.pointwise[mended] == pytest.approx(exact[mended], abs=0.01)
+
+
+def test_a_vector_that_a_column_indexes_is_scored():
+    y, groups = np.random.default_rng(2).normal(size=30), np.arange(30) % 2
+    text = "y ~ Normal(a[g], 1)\na ~ MVNormal([0, 0], sd=2, corr=R)\nR ~ LKJ(10000, 2)"
+    loo = fit(text, {"y": y, "g": groups + 1}).loo()
+    exact = normal_loo(y, 4 * (groups[:, None] == groups) + np.eye(30))
+    assert loo.pointwise == pytest.approx(exact, abs=0.05)

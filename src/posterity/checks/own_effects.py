@@ -161,6 +161,8 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
     is_used = np.ones(rows.size, bool)
     if isinstance(law, Process):
         law = Normal(*_given_the_rest(node))
+    if law.event_axes():  # The elements of a vector have no prior of their own.
+        return None
     if node.axes != rows.axes:
         by_row, *more = [x for x in g.ordered([rows.term + kept_term]) if node in x.args] or [node]
         if more or by_row.op is not Op.GATHER or by_row.axes != rows.axes:
@@ -170,7 +172,7 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
             return None
         law = law.map(lambda expr: g.gather(expr, node.axes[0], index))
         is_used = _used_on(rows, by_row, rows.term + kept_term)
-        alone = joint.sizes[node.axes[0]] + groups
+        alone = g.size_of(node.axes[0], joint.sizes) + groups
         groups = np.where(is_used, rows.column(index).astype(int), alone)
     terms = [law.log_density(by_row), kept_term, rows.term]
     if not rows.is_separable(*terms):
@@ -185,11 +187,9 @@ def _effect(rows: Rows, unknown: Variable) -> OwnEffect | FiniteEffect | None:
         return None
     free = g.placeholder("#own effect", *rows.axes)
     value, volume = constrain(free, support)
-    prior, kept_term, left_out = g.substitute(terms, {by_row: value})
-    start = _unconstrained(by_row, support)
-    return OwnEffect(
-        rows, places, free, start, groups, [prior + volume, kept_term, left_out], unknown
-    )
+    # The prior is written afresh: its log(a[group]) has become log(a)[group], with no `by_row`.
+    terms = [law.log_density(value) + volume, *g.substitute(terms[1:], {by_row: value})]
+    return OwnEffect(rows, places, free, _unconstrained(by_row, support), groups, terms, unknown)
 
 
 def _used_on(rows: Rows, by_row: Expr, term: Expr) -> Array:
