@@ -160,3 +160,10 @@ def test_an_interrupt_stops_every_thread(groups, either_way):
     for thread in threading.enumerate()[before:]:
         thread.join(5)
     assert threading.active_count() == before
+
+
+def test_rows_without_an_outcome_are_no_sign_of_an_exact_fit():
+    x, noise = np.random.default_rng(0).normal(size=(2, 50))
+    is_seen = np.arange(50) < 30
+    data = {"x": x, "y": np.where(is_seen, x + noise, np.nan), "se": 1.0 * is_seen}
+    assert sample(joint_of(LINE.replace("x, s)", "x, s * se)"), data), seed=1)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...diagnostics import Diagnostics, diagnose
 from ...errors import UnreliableFit
-from ...graph import Array, Expr, absolute, evaluate, inputs
+from ...graph import Array, Expr, absolute, evaluate, evaluate_all, inputs
 from ...joint import Joint
 
 MOST_RHAT = 1.01
@@ -24,11 +24,13 @@ def require_noise(joint: Joint, draws: dict[Expr, Array]) -> None:
         read, is_lost = inputs(parts[1]), parts[1] < _ROUNDING * absolute(outcome.node) + _NOTHING
         if draws.keys().isdisjoint(read) or not values.keys() >= set(read):
             continue
-        if evaluate(is_lost, values, joint.sizes).mean() > 0.2:
+        lost, seen = evaluate_all([is_lost * outcome.seen, outcome.seen], values, joint.sizes)
+        if lost.mean() > 0.2 * seen.mean():
             raise UnreliableFit(
                 outcome.span,
                 f"the model fits `{outcome.name}` exactly, so its noise shrinks to 0",
-                "Check that no predictor or group was worked out from the outcome, or the reverse.",
+                "Check that no predictor or group was worked out from the outcome, or the reverse. "
+                "If it varies only in its last digits, subtract a constant from it.",
                 unknowns=[each.name for each in joint.unknowns if each.node in read],
             )
 
