@@ -232,3 +232,10 @@ def test_quantiles_are_numpy_s(method):
     x[5, 1], chances = np.nan, np.array([0, 0.055, 0.25, 0.5, 0.999, 1])
     found = tallies.quantiles(x, chances, is_discrete=method != "linear")
     np.testing.assert_allclose(found, np.quantile(x, chances, 0, method=method))
+
+
+def test_a_quantile_beside_an_infinite_draw_is_infinite():
+    x = np.array([[-np.inf], [0], [np.inf]])
+    with np.errstate(invalid="ignore"):  # As in `Drawn`.
+        found = tallies.quantiles(x, np.array([0.25, 0.5, 0.75]), is_discrete=False)
+    assert found.ravel().tolist() == [-np.inf, 0, np.inf]

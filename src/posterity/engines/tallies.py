@@ -24,7 +24,7 @@ def quantiles(x: Array, chances: Array, *, is_discrete: bool) -> Array:
     else:
         share, whole = np.modf(chances * (len(x) - 1))
         low, high = (ordered[:, place.astype(int)] for place in (whole, whole + (share > 0)))
-        found = np.where(low == high, low, low + share * (high - low))
+        found = np.where((low == high) | np.isinf(low), low, low + share * (high - low))
     return np.asarray(np.where(np.isnan(ordered[:, -1:]), np.nan, found).T)
 
 
