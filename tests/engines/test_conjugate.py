@@ -4,11 +4,11 @@ import sys
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import stats
+from scipy import special, stats
 from solving import ask, fit, prior
 
 from posterity.data import read
-from posterity.errors import ModelError
+from posterity.errors import ModelError, UnreliableFit
 from posterity.joint import for_prediction, wanted
 
 GLOBE = "W ~ Binomial(N, p); p ~ Uniform(0, 1)"
@@ -157,3 +157,20 @@ def test_slow_modules_are_not_imported():
         "print(sorted({'scipy.stats', 'scipy.optimize', 'scipy.integrate'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("shape", [0.001, 0.03])
+def test_the_logarithm_of_a_rate_that_underflows(shape):
+    posterior = fit(f"y ~ Poisson(r); r ~ Gamma({shape}, 1)", {"y": [0, 0]})
+    found, exact = ask(posterior, "log(r)"), stats.loggamma(shape, loc=-np.log(3))
+    assert (found.mean(), found.sd()) == (approx(exact.mean()), approx(exact.std()))
+    assert found.quantile([0.055, 0.945]) == approx(exact.ppf([0.055, 0.945]), rel=1e-5)
+
+
+def test_log_odds_of_groups_that_round_onto_a_bound_are_drawn_or_refused():
+    text, data = "y ~ Binomial(5, p[g]); p[g] ~ Beta({0}, {0})", {"y": [5, 2, 1], "g": [1, 2, 3]}
+    found = ask(fit(text.format(0.5), data), "logit(p)")
+    exact = special.digamma(5.5) - special.digamma(0.5)
+    assert found.mean()[0] == approx(exact, abs=4 * found.mcse_mean()[0])
+    with pytest.raises(UnreliableFit, match="too near a bound"):
+        ask(fit(text.format(0.05), data), "logit(p)").mean()

@@ -34,6 +34,10 @@ class Basis(ABC):
     @abstractmethod
     def rules(self) -> Iterator[Rule]: ...
 
+    def precise(self, expr: Expr) -> Expr:
+        """An expression in the form that loses the fewest digits at the points of the rules."""
+        return expr
+
     def adapted(self, question: Question, tilt: Expr) -> "Basis":
         """With edges at the steps of `tilt`, and points wherever density × exp(tilt) is large."""
         raise Unsuited("the points cannot be moved")
@@ -76,7 +80,7 @@ def chunks(
     """A few points at a time: which, how many, and all the values that `roots` need there."""
     joint, points = question.joint, len(rule.weights)
     random = question.nodes
-    width = repeats * widest([*roots, *dependents(roots, random)], joint.sizes)
+    width = repeats * widest([*roots, *dependents(roots, [*random, *rule.values])], joint.sizes)
     if width * points > MAX_EVALUATIONS:
         raise Unsuited("too many values to sum")
     data = {node: x for node, x in joint.data.items() if node not in random}

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..diagnostics import Diagnostics, diagnose, mcse_mean
+from ..errors import UnreliableFit
 from ..graph import Array, Expr, Values, dependents, evaluate, shape_of, widest
 from ..joint import Joint, Role
 from ..threads import in_threads
@@ -19,6 +20,7 @@ from .target import compiles
 
 MAX_HELD_VALUES = 1 << 23
 WORTH_COMPILING = 1 << 24  # Draws × the rows that an expression sums over.
+_ROUNDED_SHARE = 1e-3  # Fewer draws than this on a bound move a mean by less than its error.
 
 
 class Drawn(Marginal):
@@ -80,6 +82,7 @@ class Drawn(Marginal):
             ends = tallies.quantiles(x, wanted, is_discrete=is_discrete)
             return np.stack([x.mean(0), sd, *ends, error, QUANTILE_ERROR * error])
 
+        self._require_digits()
         return self._each(in_one_pass)
 
     def diagnostics(self) -> Diagnostics | None:
@@ -101,7 +104,17 @@ class Drawn(Marginal):
 
     @cached_property
     def _moments(self) -> Array:
+        self._require_digits()
         return self._each(lambda x: np.stack([x.mean(0), x.std(0, ddof=self.count > 1)]))
+
+    def _require_digits(self) -> None:
+        if self.question.loses_a_logarithm(self._known, _ROUNDED_SHARE):
+            raise UnreliableFit(
+                None,
+                "some draws are too near a bound for a float to tell them from it, so the mean "
+                "of their logarithm is not known",
+                "Ask on the unknown's own scale, or give it a prior with less weight at the bound.",
+            )
 
     def _each(self, summarise: Callable[[Array], Array]) -> Array:
         """Apply a summary of (draw, element) arrays to all elements."""

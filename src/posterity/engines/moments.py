@@ -39,11 +39,13 @@ def moments(question: Question, basis: Basis) -> Moments:
         if (known := outcome.formulas()) is None:
             return _refined(outcome.conditional, basis, 2)
         formulas = known
-    conditional = partial(by_formulas, question, *formulas)
+    conditional = _by_precise(question, formulas, basis)
     rule = next(basis.rules())
     found = _summed(conditional, rule, 2)
     if basis.is_finite:
         return found
+    if not np.isfinite(found.mean).all() and question.loses_a_logarithm(rule.values):
+        raise Unsuited("far points round onto a bound")
     is_light = not (found.remote > 10 * ACCURACY).any()
     if is_light and has_steps(formulas[0], [each.node for each in question.unknowns]):
         return _pursued(question, formulas, basis, found, 2)
@@ -65,6 +67,13 @@ def moments(question: Question, basis: Basis) -> Moments:
     return found._replace(mean=np.where(exists, found.mean, endless), spread=sd, error=error)
 
 
+def _by_precise(
+    question: Question, formulas: tuple[Expr, Expr], basis: Basis
+) -> Callable[[Rule], Conditional]:
+    mean, variance = map(basis.precise, formulas)
+    return partial(by_formulas, question, mean, variance)
+
+
 def _pursued(
     question: Question, formulas: tuple[Expr, Expr], basis: Basis, found: Moments, power: int
 ) -> Moments:
@@ -73,7 +82,7 @@ def _pursued(
     centre, scale = placeholder("#centre", *axes), placeholder("#scale", *axes)
     squares = total(square((mean - centre) / scale) + variance / square(scale), *axes)
     tilt = log1p(squares if power == 2 else sqrt(1 + squares))
-    conditional = partial(by_formulas, question, *formulas)
+    conditional = _by_precise(question, formulas, basis)
     for _ in range(4):
         width = np.where((found.spread > 0) & (found.spread < np.inf), found.spread, 1)
         data = {centre: np.nan_to_num(found.mean, posinf=0, neginf=0), scale: width}

@@ -16,18 +16,23 @@ from ..graph import (
     Axis,
     Expr,
     Op,
+    Values,
     dependents,
     evaluate,
+    evaluate_all,
     inputs,
     is_elementwise,
     ordered,
     shape_of,
     spread,
+    widest,
 )
 from ..joint import Joint, Role, Variable, is_discrete
 
 MAX_DRAWN_VALUES = 500_000_000  # 4 GB.
 STEPS = (Op.LESS, Op.AT_MOST, Op.EQUAL, Op.FLOOR)
+_LEAST_LOGS = {Op.LOG: -690, Op.LOG1P: -36}  # Of the floats that are next to 0, and to -1.
+_LOOKED_AT = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +119,23 @@ class Question:
         """Whether each element of the expression reads just one element of `node`."""
         readers = dependents([self.expr], [node]) - {node}
         return not node.axes or all(is_elementwise(each.op) for each in readers)
+
+    def loses_a_logarithm(self, values: Values, share: float = 0) -> bool:
+        """Whether over a `share` of these values round onto a bound whose logarithm is taken."""
+        logs = [x for x in dependents([self.expr], self.nodes) if x.op in _LEAST_LOGS]
+        if not logs or self.simulated or has_steps(self.expr, self.nodes):
+            return False
+        if any(map(is_discrete, self.random)):
+            return False
+        most = max(_LOOKED_AT // widest(dependents(logs, self.nodes), self.joint.sizes), 16)
+        few = {node: x[:: -(-len(x) // most)] for node, x in values.items()}
+        with np.errstate(all="ignore"):
+            found = evaluate_all(logs, {**self.joint.data, **few}, self.joint.sizes)
+        # What is always minus infinity is the logarithm of a 0 in the data.
+        return any(
+            (((x < _LEAST_LOGS[log.op]).mean(0) > share) & (x.max(0) > -np.inf)).any()
+            for log, x in zip(logs, found, strict=True)
+        )
 
     def _has_grown(self, variable: Variable) -> bool:
         axes = variable.node.axes

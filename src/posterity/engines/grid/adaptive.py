@@ -28,6 +28,7 @@ _USUAL_POINTS = {1: 400, 2: 100_000}
 _PARTS = {1: (1, 2, 4, 8, 16, 32, 64), 2: (1, 2, 4)}
 _QUESTION_POINTS = 1e6
 _MOST_STEPS = 150  # Of arithmetic, in an expression whose quantiles are found on a plane.
+_FAR = np.array([[1e-9], [1 - 1e-9]])
 _MOST_ELEMENTS = 12  # That get exact quantiles one at a time.
 
 
@@ -75,7 +76,8 @@ class Grid(Solution):
         with np.errstate(all="ignore"):
             values, weights, _ = mesh.rule(mesh.lines())
         kept = weights > 1e-14
-        return Points({n: x[kept] for n, x in values.items()}, weights[kept] / weights[kept].sum())
+        unknowns = {each.node: values[each.node][kept] for each in self.space.joint.unknowns}
+        return Points(unknowns, weights[kept] / weights[kept].sum())
 
     def marginal(self, question: Question, drawn: Drawn) -> Marginal:
         rough = with_more_draws(question, self, drawn) if self.space.dimensions == 1 else drawn
@@ -107,6 +109,10 @@ class OnMesh(Basis):
     def rules(self) -> Iterator[Rule]:
         return map(self.mesh.rule, self._lines())
 
+    def precise(self, expr: Expr) -> Expr:
+        """log(exp(z)) is z, even where exp(z) rounds to 0."""
+        return self.space.in_coordinates(expr)
+
     def _lines(self) -> Iterator[Lines]:
         lines = self.mesh.outer_lines if self.is_outer_enough else self.mesh.lines
         return map(lines, _PARTS[self.space.dimensions])
@@ -132,7 +138,10 @@ class OnMesh(Basis):
             with suppress(Unsuited):
                 value = self._function(question.about(node))
                 rising = along_one_line(self.mesh.outer_lines(), value)
-                return rising if node is expr else through(question, node, rising)
+                if node is expr:
+                    return rising
+                if not question.loses_a_logarithm({node: rising.quantile(_FAR).ravel()}):
+                    return through(question, node, rising)
         live = dependents([expr], question.nodes)
         if self.space.dimensions > 1 and elements(live, question.joint) > _MOST_STEPS:
             raise Unsuited("too much arithmetic at each point")

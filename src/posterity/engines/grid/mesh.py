@@ -218,7 +218,7 @@ class Mesh:
         weights = np.exp(logs - logs.max())
         weights /= weights.sum()
         counts = weights > 0
-        values = {node: x[counts] for node, x in values.items()}
+        values = {node: x[counts] for node, x in (self.space.at(state, places) | values).items()}
         return Rule(values, weights[counts], (weights * doubts[kept])[counts])
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, list[Array]]:
