@@ -189,3 +189,24 @@ def test_a_full_disk_leaves_the_old_file(saved):
     assert done.stderr.endswith("a.fit: cannot be written: file too large\n")
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.parametrize("figure", [np.ones(7), np.array(1e308)])
+def test_diagnostics_that_cannot_be_the_fit_s_are_refused(figure, tmp_path):
+    contents = members(KEPT / "sampled.fit")
+    names = json.loads(contents["fit.json"])["posterior"]["arrays"]["mcse_mean"]
+    np.save(tmp_path / "figure.npy", figure)
+    member = f"posterior/mcse_mean.{len(names) - 1}.npy"
+    assert member in contents
+    rewrite(tmp_path / "a.fit", contents | {member: (tmp_path / "figure.npy").read_bytes()})
+    with pytest.raises(po.DataError, match="damaged"):
+        po.load(tmp_path / "a.fit")
+
+
+def test_a_fit_without_its_seed_is_refused(tmp_path):
+    contents = members(KEPT / "exact.fit")
+    header = json.loads(contents["fit.json"])
+    header["posterior"]["seed"] = None
+    rewrite(tmp_path / "a.fit", contents | {"fit.json": json.dumps(header)})
+    with pytest.raises(po.DataError, match="damaged"):
+        po.load(tmp_path / "a.fit")

@@ -15,6 +15,8 @@ from ..joint import Joint
 from .choice import fit, prior
 from .posterior import Effort, Posterior, Sampled
 
+_ABSURD = 1e300
+
 
 def store(posterior: Posterior) -> tuple[dict[str, Any], dict[str, Array]]:
     """All that `restore` needs besides the joint. No key holds a name of the user's."""
@@ -46,7 +48,7 @@ def store(posterior: Posterior) -> tuple[dict[str, Any], dict[str, Array]]:
 
 def restore(joint: Joint, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Posterior:
     """The stored posterior of this joint. Nothing is sampled again."""
-    seed, chains, draws = header["seed"], header["chains"], header["draws"]
+    seed, chains, draws = (int(header[name]) for name in ("seed", "chains", "draws"))
     method, effort = header["method"], Effort(**header["effort"])
     if header["is_prior"]:
         return replace(prior(joint, seed, draws, chains), effort=effort)
@@ -65,6 +67,11 @@ def restore(joint: Joint, header: Mapping[str, Any], arrays: Mapping[str, Array]
             raise DataError(
                 None, f"the saved draws of `{each.name}` do not match the model", "Fit it again."
             )
+    for name in groups["rhat"]:
+        shape = shape_of(joint.reported[name].axes, joint.sizes)
+        figures = [groups[field][name] for field in Diagnostics._fields]
+        if any(each.shape != shape or (each > _ABSURD).any() for each in figures):
+            raise DataError(None, f"the saved diagnostics of `{name}` do not match the model")
     sampled = Sampled(
         joint,
         {each.node: groups["unknowns"][each.name] for each in joint.unknowns},
