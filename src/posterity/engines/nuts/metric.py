@@ -15,6 +15,7 @@ from ...graph import Array
 DENSE = 100  # With more unknowns than this, only the worst directions are corrected.
 MOST_DIRECTIONS = 40
 NEGLIGIBLE = 0.04  # A direction whose log stretch is smaller is not worth its arithmetic.
+_VAST = 10_000  # Among so many unknowns a direction costs more, and mild ones are mostly noise.
 
 
 class Metric(NamedTuple):
@@ -63,7 +64,8 @@ def estimate(
     if size <= DENSE and count >= size:
         subspace, least = np.eye(size), NEGLIGIBLE
     else:
-        (scale, subspace), least = _subspace(x, g, scale, top_level, rng), 3 * NEGLIGIBLE
+        scale, subspace = _subspace(x, g, scale, top_level, rng)
+        least = (10 if size > _VAST else 3) * NEGLIGIBLE
     if size < 2 or not len(subspace):
         return Metric.diagonal(scale)
     rescaled = subspace * (old.scale / scale), subspace * (scale / old.scale)
