@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 NEWER_VENV ?= .venv-ecosystem
 PYENV_ROOT ?= $(shell pyenv root 2>/dev/null || echo "$$HOME/.pyenv")
 NEWER_PYTHON ?= $(shell \
-	for python in $(PYTHON) python3.14 python3.13 python3.12 "$(PYENV_ROOT)"/versions/*/bin/python; do \
+	for python in $(PYTHON) python3.14 python3.13 python3.12 "$(PYENV_ROOT)"/versions/3.1[3-9]*/bin/python "$(PYENV_ROOT)"/versions/*/bin/python; do \
 		"$$python" -c 'import sys; assert sys.version_info >= (3, 12); print(sys.executable)' \
 			2>/dev/null && break; \
 	done)
