@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from robustness.mutations import places
 
 import posterity as po
 from posterity.belief import archive
@@ -132,15 +133,6 @@ def test_damaged_bytes_are_refused_or_harmless(saved, capping):
         except po.DataError:
             refused += 1
     assert refused > 200
-
-
-def places(value):
-    """Every (container, key) within some JSON."""
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            if key != "results":
-                yield value, key
-                yield from places(value[key])
 
 
 @pytest.mark.parametrize("name", ["exact", "sampled"])

@@ -43,8 +43,8 @@ def of_json(content, rng):
     """One value replaced by junk or by another value, or removed."""
     try:
         document = json.loads(content)
-        places = list(_places(document))
-        (container, key), (other, other_key) = rng.choice(places), rng.choice(places)
+        every = list(places(document))
+        (container, key), (other, other_key) = rng.choice(every), rng.choice(every)
         if rng.random() < 0.2:
             del container[key]
         else:
@@ -76,9 +76,10 @@ def zipped(members):
     return file.getvalue()
 
 
-def _places(value):
+def places(value):
+    """Every (container, key) within some JSON."""
     if isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):
             if key != "results":
                 yield value, key
-                yield from _places(value[key])
+                yield from places(value[key])

@@ -51,10 +51,9 @@ def reweighted(
 def _log_top_priors(joint: Joint, posterior: Posterior) -> Array:
     """At each draw, the log density of the priors that depend on no other unknown."""
     count, nodes = math.prod(posterior.batch), {each.node for each in joint.variables}
-    logs = np.zeros(count)
+    logs, values = np.zeros(count), {**joint.data, **posterior.flat_draws}
     for each in joint.unknowns:
         if nodes.isdisjoint(inputs(*each.distribution.expressions())):
-            values = {**joint.data, each.node: posterior.flat_draws[each.node]}
             log_density = total(each.distribution.log_density_anywhere(each.node), *each.plate)
             logs += evaluate(log_density, values, joint.sizes)
     return logs

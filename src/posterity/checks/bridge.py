@@ -18,6 +18,7 @@ LARGEST_ERROR = 0.1  # In a log evidence: a tenth, or so, of a Bayes factor.
 ROUNDS = (250, 1000, 4000, 16_000)  # Draws a chain.
 MOST_NUMBERS = 100_000_000  # Unknowns × draws in a round.
 _CHAINS = 4
+_SETTLING = 1000  # Draws a chain, at least, that show the new chains to have converged.
 _DRAWS_FOR_EACH_CORRELATION = 100  # For each unknown, before a covariance is worth estimating.
 _AT_A_TIME = 500
 
@@ -68,7 +69,7 @@ def log_evidence(posterior: Posterior, threads: int | None = None) -> Bridged:
         tuning = posterior.sampled.tuning
         sampler = nuts.Sampler(posterior.joint, posterior.seed, _CHAINS, tuning, threads=threads)
         # These chains are new, so they too must be shown to converge.
-        sampler.finish(ROUNDS[1], max(math.prod(posterior.batch), ROUNDS[-1] * _CHAINS) // _CHAINS)
+        sampler.finish(_SETTLING, max(math.prod(posterior.batch), ROUNDS[-1] * _CHAINS) // _CHAINS)
         most = MOST_NUMBERS // (2 * _CHAINS * sampler.chains.unknowns)
         for count in ROUNDS:
             found = _to_a_normal(sampler, max(min(count, most), 100), rng)

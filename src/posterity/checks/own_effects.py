@@ -53,9 +53,11 @@ class OwnEffect(NamedTuple):
             self.groups[by_group].searchsorted(self.groups[self.places], side)
             for side in ("left", "right")
         )
-        few = np.flatnonzero(ends - starts <= _MOST_MEMBERS)
-        for part in _runs(few, (ends - starts)[few], count):
-            counts, places = (ends - starts)[part], self.places[part]
+        lengths = ends - starts
+        if not len(few := np.flatnonzero(lengths <= _MOST_MEMBERS)):
+            return
+        for part in np.split(few, _breaks(lengths[few], count)):
+            counts, places = lengths[part], self.places[part]
             members = np.concatenate([by_group[starts[i] : ends[i]] for i in part])
             values, sizes = self.rows.taken({**self.rows.joint.data, **known}, members)
             with np.errstate(all="ignore"):
@@ -115,8 +117,8 @@ class FiniteEffect(NamedTuple):
         """The places of a few groups, and their (row, draw) array."""
         members = np.argsort(self.groups, kind="stable")
         starts = np.flatnonzero(np.diff(self.groups[members], prepend=-1))
-        cuts = starts[np.unique(starts // max(_CELLS // count, 1), return_index=True)[1]]
-        for places in np.split(members, cuts[1:]):
+        lengths = np.diff(starts, append=len(members))
+        for places in np.split(members, starts[_breaks(lengths, count)]):
             values, sizes = self.rows.taken({**self.rows.joint.data, **known}, places)
             _, firsts, owners = np.unique(
                 self.groups[places], return_index=True, return_inverse=True
@@ -136,10 +138,10 @@ class FiniteEffect(NamedTuple):
             yield places[is_due], (with_row - without_row).T[is_due]
 
 
-def _runs(items: Array, rows: Array, count: int) -> list[Array]:
-    """Items of so many rows each, in runs that stay in the cache at `count` draws."""
-    run = (rows.cumsum() - rows) // max(_CELLS // count, 1)
-    return np.split(items, np.flatnonzero(np.diff(run)) + 1) if len(items) else []
+def _breaks(lengths: Array, count: int) -> Array:
+    """Where to split groups of these lengths into runs that stay in the cache at `count` draws."""
+    run = (lengths.cumsum() - lengths) // max(_CELLS // count, 1)
+    return np.flatnonzero(np.diff(run)) + 1
 
 
 def own_effects(rows: Rows) -> Iterator[OwnEffect | FiniteEffect]:

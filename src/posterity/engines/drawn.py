@@ -131,7 +131,7 @@ class Drawn(Marginal):
         step = max(MAX_HELD_VALUES // self.count, 1)
         if size <= step:
             return [lambda: self._held]
-        known = self._known
+        known = self._known  # Drawn here, before any threads start.
         if self.question.is_separable(expr.axes[0]):
             return self._by_rows(known)
         return [partial(self._by_draws, slice(i, i + step)) for i in range(0, size, step)]

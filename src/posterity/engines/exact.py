@@ -49,9 +49,15 @@ class Exact(Marginal):
             ends = law.quantile(wanted[:, None])
             return np.vstack([ends, np.zeros_like(ends[:1])])
 
-        *ends, end_error = self._ask(with_no_error, lambda: np.delete(rough(), [0, 1, -2], 0))
-        moments = (self.mean(), self.sd(), self.mcse_mean()) if self._moments else None
-        mean, sd, error = moments or rough()[[0, 1, -2]]
+        def with_error() -> Array:
+            _, _, *ends, _, error = rough()
+            return np.stack([*ends, error])
+
+        *ends, end_error = self._ask(with_no_error, with_error)
+        if self._moments:
+            mean, sd, error = self.mean(), self.sd(), self.mcse_mean()
+        else:
+            mean, sd, *_, error, _ = rough()
         return np.stack([mean, sd, *ends, error, end_error])
 
     def hdi(self, mass: float) -> Array:
